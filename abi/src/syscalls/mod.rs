@@ -1,0 +1,154 @@
+//! The syscall table: one row for each thing that the game can ask of the engine.
+//!
+//! A row gives the number, the SDK's name, the typed arguments and the result. Each group of rows
+//! becomes a trait with one method per row and a `dispatch` that decodes a call and runs its method,
+//! so a missing handler is a compile error. The same rows tell plugins and logs each call's name and
+//! which of its arguments are pointers.
+
+use crate::Slot;
+
+macro_rules! syscalls {
+    (@result) => { () };
+    (@result $result:ty) => { $result };
+    (
+        $(#[$group_doc:meta])*
+        pub trait $group:ident {$(
+            $(#[$doc:meta])*
+            $number:literal $name:ident fn $method:ident($($argument:ident: $type:ty),* $(,)?)
+                $(-> $result:ty)?;
+        )*}
+    ) => {
+        $(#[$group_doc])*
+        #[allow(clippy::too_many_arguments, reason = "the game's interface fixes the arguments")]
+        pub trait $group {
+            $(
+                $(#[$doc])*
+                fn $method(&mut self, $($argument: $type),*)
+                    -> $crate::Result<syscalls!(@result $($result)?)>;
+            )*
+
+            /// Runs `call` if it belongs to this group.
+            #[inline]
+            fn dispatch(&mut self, call: &impl $crate::Arguments) -> Option<$crate::Result<i32>> {
+                let mut arguments = $crate::ArgumentReader::new(call);
+                match call.number() {
+                    $($number => Some($crate::syscalls::run(|| {
+                        self.$method($(arguments.take::<$type>()?),*)
+                    })),)*
+                    _ => None,
+                }
+            }
+        }
+
+        pub(in crate::syscalls) const ROWS: &[$crate::syscalls::Row] = &[$(
+            $crate::syscalls::Row {
+                number: $number,
+                name: stringify!($name),
+                arguments: &[$(<$type as $crate::Argument>::SLOTS),*],
+            },
+        )*];
+    };
+}
+
+mod bot_clients;
+mod clients;
+mod console;
+mod files;
+mod intrinsics;
+mod world;
+
+pub use bot_clients::BotClientCalls;
+pub use clients::ClientCalls;
+pub use console::ConsoleCalls;
+pub use files::FileCalls;
+pub use intrinsics::IntrinsicCalls;
+pub use world::WorldCalls;
+
+const GROUPS: &[&[Row]] =
+    &[console::ROWS, files::ROWS, clients::ROWS, world::ROWS, intrinsics::ROWS, bot_clients::ROWS];
+
+/// What is known about a syscall without running it.
+#[derive(Debug)]
+pub struct Row {
+    /// Its number.
+    pub number: i32,
+    /// Its name in the SDK, such as `G_PRINT`.
+    pub name: &'static str,
+    arguments: &'static [&'static [Slot]],
+}
+
+impl Row {
+    /// What each argument position holds.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.arguments.iter().copied().flatten().copied()
+    }
+}
+
+/// Every syscall.
+pub fn rows() -> impl Iterator<Item = &'static Row> {
+    GROUPS.iter().copied().flatten()
+}
+
+/// The syscall with this number. This searches, so keep it off hot paths.
+pub fn describe(number: i32) -> Option<&'static Row> {
+    rows().find(|row| row.number == number)
+}
+
+/// A handler's result, which the game receives as 32 bits.
+trait Returned {
+    fn bits(self) -> i32;
+}
+
+impl Returned for () {
+    fn bits(self) -> i32 {
+        0
+    }
+}
+
+impl Returned for i32 {
+    fn bits(self) -> i32 {
+        self
+    }
+}
+
+impl Returned for bool {
+    fn bits(self) -> i32 {
+        self.into()
+    }
+}
+
+impl Returned for f32 {
+    fn bits(self) -> i32 {
+        bytemuck::cast(self)
+    }
+}
+
+impl Returned for crate::Contents {
+    fn bits(self) -> i32 {
+        bytemuck::cast(self)
+    }
+}
+
+/// Keeps each handler in a function of its own, so that `dispatch` is only a jump table.
+#[inline(never)]
+fn run<T: Returned>(handler: impl FnOnce() -> crate::Result<T>) -> crate::Result<i32> {
+    handler().map(T::bits)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_rows_share_a_number() {
+        let numbers: std::collections::HashSet<_> = rows().map(|row| row.number).collect();
+        assert_eq!(numbers.len(), rows().count());
+    }
+
+    #[test]
+    fn a_buffer_takes_two_positions() {
+        let row = describe(9).unwrap();
+        assert_eq!(row.name, "G_ARGV");
+        assert!(row.slots().eq([Slot::Value, Slot::Pointer, Slot::Value]));
+    }
+}

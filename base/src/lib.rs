@@ -1,0 +1,16 @@
+//! Byte strings, info strings, tokenizers, C number parsing and vectors.
+//!
+//! Text is bytes wherever a client, a mod or a file can supply it, and only ASCII case is folded.
+
+pub mod info;
+pub mod number;
+pub mod text;
+mod tokens;
+mod vector;
+mod words;
+
+pub use bstr::{BStr, BString, ByteSlice, ByteVec};
+pub use info::Info;
+pub use tokens::Tokens;
+pub use vector::{Axes, Bounds, Vec3};
+pub use words::Words;

@@ -1,0 +1,1 @@
+//! The bot syscalls, mapped onto the bot library.

@@ -1,0 +1,1 @@
+//! Navigation, movement, goals, weapons and chat for bots.

@@ -1,0 +1,1 @@
+//! A headless Quake III client and load generator.

@@ -1,0 +1,1 @@
+//! Map geometry: traces, contents, visibility and area portals.

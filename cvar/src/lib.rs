@@ -1,0 +1,1 @@
+//! The settings system and the command buffer.

@@ -1,0 +1,1 @@
+//! The Quake III wire protocol, in both directions.

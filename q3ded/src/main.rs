@@ -1,0 +1,3 @@
+//! A Quake III Arena dedicated server.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The QMM plugin layer.

@@ -1,0 +1,1 @@
+//! The game server as a state machine, without sockets or clocks.

@@ -1,0 +1,1 @@
+//! Whole-server scenarios and comparisons with peers.

@@ -1,0 +1,1 @@
+//! Runs game modules: QVM bytecode and native libraries.
