@@ -5,6 +5,7 @@
 //! know who implements either side.
 
 mod arguments;
+pub mod bot;
 mod entity;
 mod error;
 mod game_call;

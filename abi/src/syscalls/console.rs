@@ -33,7 +33,7 @@ syscalls! {
         /// Seconds since 1970, and the local time.
         41 G_REAL_TIME fn real_time(out: Option<Place<'_, CalendarTime>>) -> i32;
         /// Quake3e's extension: documents a cvar.
-        46 G_CVAR_SETDESCRIPTION fn cvar_describe(name: BString, help: BString);
+        582 G_CVAR_SETDESCRIPTION fn cvar_describe(name: BString, help: BString);
         /// Quake3e's extension: looks up an engine feature by name.
         700 G_TRAP_GETVALUE fn extension(out: Buffer<'_>, key: BString) -> bool;
     }

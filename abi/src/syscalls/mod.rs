@@ -50,22 +50,55 @@ macro_rules! syscalls {
     };
 }
 
+mod bot_actions;
+mod bot_characters;
+mod bot_chat;
 mod bot_clients;
+mod bot_goals;
+mod bot_library;
+mod bot_movement;
+mod bot_navigation;
+mod bot_scripts;
+mod bot_weapons;
 mod clients;
 mod console;
 mod files;
 mod intrinsics;
 mod world;
 
+pub use bot_actions::BotActionCalls;
+pub use bot_characters::BotCharacterCalls;
+pub use bot_chat::BotChatCalls;
 pub use bot_clients::BotClientCalls;
+pub use bot_goals::BotGoalCalls;
+pub use bot_library::BotLibraryCalls;
+pub use bot_movement::BotMovementCalls;
+pub use bot_navigation::BotNavigationCalls;
+pub use bot_scripts::BotScriptCalls;
+pub use bot_weapons::BotWeaponCalls;
 pub use clients::ClientCalls;
 pub use console::ConsoleCalls;
 pub use files::FileCalls;
 pub use intrinsics::IntrinsicCalls;
 pub use world::WorldCalls;
 
-const GROUPS: &[&[Row]] =
-    &[console::ROWS, files::ROWS, clients::ROWS, world::ROWS, intrinsics::ROWS, bot_clients::ROWS];
+const GROUPS: &[&[Row]] = &[
+    console::ROWS,
+    files::ROWS,
+    clients::ROWS,
+    world::ROWS,
+    intrinsics::ROWS,
+    bot_library::ROWS,
+    bot_navigation::ROWS,
+    bot_actions::ROWS,
+    bot_movement::ROWS,
+    bot_scripts::ROWS,
+    bot_characters::ROWS,
+    bot_chat::ROWS,
+    bot_goals::ROWS,
+    bot_weapons::ROWS,
+    bot_clients::ROWS,
+];
 
 /// What is known about a syscall without running it.
 #[derive(Debug)]

@@ -1,0 +1,1 @@
+//! Structs for areas, routes, goals, movement and input.

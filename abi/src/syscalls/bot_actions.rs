@@ -1,0 +1,4 @@
+syscalls! {
+    /// The bot library: actions.
+    pub trait BotActionCalls {}
+}

@@ -1,0 +1,4 @@
+syscalls! {
+    /// The bot library: characters.
+    pub trait BotCharacterCalls {}
+}

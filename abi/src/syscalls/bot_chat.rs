@@ -1,0 +1,4 @@
+syscalls! {
+    /// The bot library: chat.
+    pub trait BotChatCalls {}
+}

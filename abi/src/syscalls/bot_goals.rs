@@ -1,0 +1,4 @@
+syscalls! {
+    /// The bot library: goals.
+    pub trait BotGoalCalls {}
+}

@@ -1,0 +1,4 @@
+syscalls! {
+    /// The bot library: library.
+    pub trait BotLibraryCalls {}
+}

@@ -1,0 +1,4 @@
+syscalls! {
+    /// The bot library: movement.
+    pub trait BotMovementCalls {}
+}

@@ -1,0 +1,4 @@
+syscalls! {
+    /// The bot library: navigation.
+    pub trait BotNavigationCalls {}
+}

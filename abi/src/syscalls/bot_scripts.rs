@@ -1,0 +1,4 @@
+syscalls! {
+    /// The bot library: scripts.
+    pub trait BotScriptCalls {}
+}

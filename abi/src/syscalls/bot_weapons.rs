@@ -1,0 +1,4 @@
+syscalls! {
+    /// The bot library: weapons.
+    pub trait BotWeaponCalls {}
+}

@@ -1,0 +1,1 @@
+//! What the bot library asks of the server.
