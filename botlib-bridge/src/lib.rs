@@ -1,1 +1,75 @@
 //! The bot syscalls, mapped onto the bot library.
+//!
+//! [`Bots`] holds all that the library remembers. For one syscall it is joined with the server's
+//! [`Engine`] in a `Context`, which implements each group of the syscall table in a module of its own.
+
+mod actions;
+mod movement;
+mod navigation;
+
+use std::collections::VecDeque;
+
+use q3_abi::syscalls::{BotActionCalls, BotMovementCalls, BotNavigationCalls};
+use q3_abi::{Arguments, ClientNum, Result};
+use q3_base::BString;
+pub use q3_botlib::Files;
+use q3_botlib::{Random, Variables};
+
+/// All that the bot library needs from the server.
+pub trait Engine: Files {}
+
+/// The bot library's state.
+pub struct Bots {
+    variables: Variables,
+    random: Random,
+    /// What bots have typed, waiting to be run as their client commands.
+    commands: VecDeque<(ClientNum, BString)>,
+}
+
+/// The library and the server, for the length of one syscall.
+struct Context<'a, E> {
+    bots: &'a mut Bots,
+    engine: &'a E,
+}
+
+impl Bots {
+    /// A library that is not yet set up. All its chance comes from `seed`.
+    pub fn new(seed: u64) -> Self {
+        Self {
+            variables: Variables::default(),
+            random: Random::new(seed),
+            commands: VecDeque::new(),
+        }
+    }
+
+    /// Runs `call` if it is one of the bot library's.
+    ///
+    /// Afterwards the server must drain [`Self::next_client_command`], before it returns to the game.
+    pub fn syscall(&mut self, engine: &impl Engine, call: &impl Arguments) -> Option<Result<i32>> {
+        let context = &mut Context { bots: self, engine };
+        BotNavigationCalls::dispatch(context, call)
+            .or_else(|| BotActionCalls::dispatch(context, call))
+            .or_else(|| BotMovementCalls::dispatch(context, call))
+    }
+
+    /// The oldest command that a bot has typed, such as `say hello`.
+    pub fn next_client_command(&mut self) -> Option<(ClientNum, BString)> {
+        self.commands.pop_front()
+    }
+
+    /// Sets a library variable, as the game does.
+    pub fn set_variable(&mut self, name: impl AsRef<[u8]>, value: impl AsRef<[u8]>) {
+        self.variables.set(name.as_ref(), value.as_ref());
+    }
+
+    /// Forgets the map, every bot and every variable.
+    pub fn shut_down(&mut self) {
+        self.variables = Variables::default();
+        self.commands.clear();
+    }
+
+    /// Whether the map's navigation file is loaded, so that bots can play.
+    pub fn has_navigation(&self) -> bool {
+        false
+    }
+}

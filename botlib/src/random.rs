@@ -1,0 +1,31 @@
+//! The library's only source of chance.
+
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+/// A seeded generator, so that a match can be replayed.
+#[derive(Clone, Debug)]
+pub struct Random(SmallRng);
+
+impl Random {
+    /// The generator for this seed.
+    pub fn new(seed: u64) -> Self {
+        Self(SmallRng::seed_from_u64(seed))
+    }
+
+    /// From 0 up to, but not including, 1.
+    pub fn unit(&mut self) -> f32 {
+        self.0.random()
+    }
+
+    /// From -1 up to, but not including, 1.
+    pub fn signed(&mut self) -> f32 {
+        2.0 * (self.unit() - 0.5)
+    }
+
+    /// One of `choices`, each equally likely.
+    pub fn pick<T>(&mut self, mut choices: impl Iterator<Item = T> + Clone) -> Option<T> {
+        let count = choices.clone().count();
+        choices.nth(self.0.random_range(0..count.max(1)))
+    }
+}
