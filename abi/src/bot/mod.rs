@@ -2,6 +2,8 @@
 
 mod mind;
 mod navigation;
+mod navigation_flags;
 
 pub use mind::*;
 pub use navigation::*;
+pub use navigation_flags::*;
