@@ -70,8 +70,10 @@ bitflags::bitflags! {
         const PORTAL = 0x40;
         /// Sent only to `single_client`.
         const SINGLE_CLIENT = 0x100;
+        /// This client is not sent changes to the serverinfo.
+        const NO_SERVERINFO = 0x200;
         /// Collides as a capsule.
-        const CAPSULE = 0x200;
+        const CAPSULE = 0x400;
         /// Sent to all but `single_client`.
         const NOT_SINGLE_CLIENT = 0x800;
         /// Quake3e's extension: this player also sees from its own `origin2`.
