@@ -1,0 +1,55 @@
+//! Guessing which name a mistyped word was meant to be.
+
+use q3_base::{BStr, ByteSlice};
+
+use crate::{Cvars, Flags};
+
+/// One slip is forgiven for each this many letters.
+const LETTERS_PER_SLIP: usize = 4;
+/// With more slips than this, a word is more likely some other name.
+const MAX_SLIPS: usize = 3;
+
+/// The candidate that `word` is most likely a typo of, if any is close. Case does not count.
+pub fn nearest<T: AsRef<[u8]>>(word: &[u8], candidates: impl IntoIterator<Item = T>) -> Option<T> {
+    let limit = (word.len() / LETTERS_PER_SLIP).clamp(1, MAX_SLIPS);
+    let fold = |text: &[u8]| text.to_ascii_lowercase().to_str_lossy().into_owned();
+    let folded = fold(word);
+    candidates
+        .into_iter()
+        .filter(|name| name.as_ref().len().abs_diff(word.len()) <= limit)
+        .map(|name| (strsim::osa_distance(&folded, &fold(name.as_ref())), name))
+        .filter(|(slips, _)| *slips <= limit)
+        .min_by_key(|(slips, _)| *slips)
+        .map(|(_, name)| name)
+}
+
+impl Cvars {
+    /// The declared or registered cvar that `word` is most likely a typo of.
+    pub fn nearest_name(&self, word: impl AsRef<[u8]>) -> Option<&BStr> {
+        let known = self.variables.iter().flatten().filter(|it| !it.is_user_made());
+        nearest(word.as_ref(), known.map(|variable| variable.name()))
+    }
+
+    /// The secret setting that `word` nearly names. Such a command must not reach the game, which
+    /// would say it to the players. `name=value` counts too.
+    pub fn nearest_secret(&self, word: impl AsRef<[u8]>) -> Option<&BStr> {
+        let word = word.as_ref();
+        let name = &word[..word.find_byteset(b"=:").unwrap_or(word.len())];
+        let declared = self.variables.iter().map_while(|it| it.as_ref()?.declaration());
+        let secrets = declared.filter(|it| it.flags.contains(Flags::SECRET));
+        let mut secrets = secrets.map(|it| BStr::new(it.name));
+        nearest(name, secrets.clone()).or_else(|| {
+            // A missing space or a stray prefix leaves the name whole inside the word.
+            let folded = word.to_ascii_lowercase();
+            secrets.find(|secret| folded.contains_str(secret.to_ascii_lowercase()))
+        })
+    }
+
+    /// The known cvar that the operator's own cvar `name` looks like a typo of. Ask once the game
+    /// has registered its cvars: until then those look like the operator's too.
+    pub fn mistaken_for(&self, name: impl AsRef<[u8]>) -> Option<&BStr> {
+        let name = name.as_ref();
+        let suspect = self.lookup(name)?.is_user_made() && !self.is_ignored(name);
+        suspect.then(|| self.nearest_name(name))?
+    }
+}
