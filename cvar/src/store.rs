@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use q3_base::{BStr, BString, ByteSlice};
 
-use crate::{Flags, Maker, Refusal, Setting, SettingType, Table, Value, Variable};
+use crate::{Declaration, Flags, Maker, Refusal, Setting, SettingType, Table, Value, Variable};
 
 /// How many generated tables can share a [`Cvars`]: one for each crate that declares settings.
 pub const MAX_TABLES: usize = 8;
@@ -48,7 +48,7 @@ impl Cvars {
             slots: HashMap::new(),
             free_slots: Vec::new(),
             made: 0,
-            ignored: tables.iter().flat_map(|table| table.ignored).copied().collect(),
+            ignored: Vec::new(),
             changed: Flags::empty(),
             starting: true,
         };
@@ -56,7 +56,14 @@ impl Cvars {
         cvars
     }
 
-    fn declare(&mut self, table: &'static Table) {
+    /// Adds the settings of another table.
+    ///
+    /// # Panics
+    /// As [`Self::new`] does, or if a cvar has been made by name already.
+    pub fn declare(&mut self, table: &'static Table) {
+        let only_declared = self.declarations().count() == self.values.len();
+        assert!(only_declared, "tables must be declared before any other cvar is made");
+        self.ignored.extend(table.ignored);
         let start = &mut self.table_starts[usize::from(table.number)];
         assert_eq!(*start, NO_TABLE, "two settings tables have the number {}", table.number);
         *start = self.values.len();
@@ -148,8 +155,13 @@ impl Cvars {
 
     /// Whether the setting that carries the flag `switch` is on.
     pub(crate) fn is_on(&self, switch: Flags) -> bool {
-        let declared = self.variables.iter().map_while(|it| it.as_ref()?.declaration());
-        declared.zip(&self.values).any(|(it, value)| it.flags.contains(switch) && value.int() != 0)
+        let mut declared = self.declarations().zip(&self.values);
+        declared.any(|(it, value)| it.flags.contains(switch) && value.int() != 0)
+    }
+
+    /// The declarations, in the order of their slots.
+    pub(crate) fn declarations(&self) -> impl Iterator<Item = &'static Declaration> + Clone {
+        self.variables.iter().map_while(|variable| variable.as_ref()?.declaration())
     }
 
     #[inline]

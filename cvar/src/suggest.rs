@@ -35,8 +35,7 @@ impl Cvars {
     pub fn nearest_secret(&self, word: impl AsRef<[u8]>) -> Option<&BStr> {
         let word = word.as_ref();
         let name = &word[..word.find_byteset(b"=:").unwrap_or(word.len())];
-        let declared = self.variables.iter().map_while(|it| it.as_ref()?.declaration());
-        let secrets = declared.filter(|it| it.flags.contains(Flags::SECRET));
+        let secrets = self.declarations().filter(|it| it.flags.contains(Flags::SECRET));
         let mut secrets = secrets.map(|it| BStr::new(it.name));
         nearest(name, secrets.clone()).or_else(|| {
             // A missing space or a stray prefix leaves the name whole inside the word.

@@ -110,10 +110,26 @@ impl Cvars {
     /// Gives a setting a default that is known only at run time, such as a detected game's
     /// protocol. The value follows, unless someone has chosen one.
     pub fn set_default<T>(&mut self, setting: Setting<T>, text: impl AsRef<[u8]>) {
-        let slot = self.slot(setting);
-        self.variable_mut(slot).default = text.as_ref().into();
+        self.set_default_at(self.slot(setting), text.as_ref());
+    }
+
+    /// As [`Self::set_default`], for the cvar called `name`, which is made if need be.
+    pub fn set_default_named(
+        &mut self,
+        name: impl AsRef<[u8]>,
+        text: impl AsRef<[u8]>,
+    ) -> Result<(), Refusal> {
+        match self.find(name.as_ref()) {
+            Some(slot) => self.set_default_at(slot, &self.admit(slot, text.as_ref())?.0),
+            None => _ = self.set_named(name, text, Source::Engine)?,
+        }
+        Ok(())
+    }
+
+    fn set_default_at(&mut self, slot: usize, text: &[u8]) {
+        self.variable_mut(slot).default = text.into();
         if !self.variable(slot).chosen {
-            self.force(slot, text.as_ref());
+            self.force(slot, text);
         }
     }
 
