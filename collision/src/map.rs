@@ -1,0 +1,191 @@
+//! A loaded map, and the questions that it answers.
+
+use std::cell::Cell;
+use std::io::Read;
+use std::ops::Range;
+
+use q3_abi::{Contents, Trace};
+use q3_base::{Bounds, Vec3};
+
+use crate::brush::Brushes;
+use crate::error::MapError;
+use crate::file::Lumps;
+use crate::patch::Patch;
+use crate::probe::{Probe, Sweep, unobstructed};
+use crate::tree::{Leaf, TouchedLeaves, Tree};
+use crate::visibility::{Cluster, Visibility, VisibleClusters};
+
+/// One of a map's models: the world, or a door, lift or trigger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ModelId(u8);
+
+impl ModelId {
+    /// Model 0.
+    pub const WORLD: Self = Self(0);
+
+    /// The number after the `*` in its name.
+    pub fn index(self) -> usize {
+        usize::from(self.0)
+    }
+}
+
+/// Switches for debugging a map. Both are on by default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Whether patches are solid (the opposite of `cm_noCurves`).
+    pub curves: bool,
+    /// Whether they also stop points (`cm_playerCurveClip`, despite its name).
+    pub curves_stop_points: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { curves: true, curves_stop_points: true }
+    }
+}
+
+/// The matter in a leaf or a model: its part of [`Map::members`], brushes before patches.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Group {
+    pub first_brush: u32,
+    pub first_patch: u32,
+    pub end: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Model {
+    pub bounds: Bounds,
+    pub group: Group,
+}
+
+/// The geometry of one map. No query allocates, panics or hangs, whatever numbers it is given.
+pub struct Map {
+    pub(crate) tree: Tree,
+    /// The matter in each leaf.
+    pub(crate) groups: Vec<Group>,
+    pub(crate) models: Vec<Model>,
+    /// Numbers of brushes and patches.
+    pub(crate) members: Vec<u32>,
+    pub(crate) brushes: Brushes,
+    pub(crate) patches: Vec<Patch>,
+    pub(crate) visibility: Visibility,
+    pub(crate) area_count: usize,
+    pub(crate) entity_text: Vec<u8>,
+    pub(crate) options: Cell<Options>,
+    /// The number of the latest search.
+    pub(crate) stamp: Cell<u32>,
+}
+
+impl Map {
+    /// Loads a BSP file of `length` bytes in one forward pass. On success it has read them all.
+    pub fn read(mut reader: impl Read, length: u64) -> Result<Self, MapError> {
+        crate::load::build(Lumps::read(&mut reader, length)?)
+    }
+
+    /// Changes how later queries treat patches.
+    pub fn set_options(&self, options: Options) {
+        self.options.set(options);
+    }
+
+    /// The text that lists the map's entities, up to its first NUL.
+    pub fn entity_text(&self) -> &[u8] {
+        &self.entity_text
+    }
+
+    /// How many models there are, the world included.
+    pub fn model_count(&self) -> usize {
+        self.models.len()
+    }
+
+    /// The model with this number, if there is one.
+    pub fn model(&self, index: impl TryInto<usize>) -> Option<ModelId> {
+        let index = index.try_into().ok().filter(|&index| index < self.models.len())?;
+        Some(ModelId(index as u8))
+    }
+
+    /// A model's extent, with a unit to spare on each side.
+    pub fn model_bounds(&self, model: ModelId) -> Bounds {
+        self.model_data(model).bounds
+    }
+
+    /// Sweeps a shape through the world. The trace's `entity` is left at 0.
+    pub fn trace(&self, sweep: &Sweep) -> Trace {
+        let mut trace = unobstructed();
+        self.clip_to_model(&Probe::new(sweep), ModelId::WORLD, &mut trace);
+        trace.end = if trace.fraction == 1.0 { sweep.end } else { sweep.point_at(trace.fraction) };
+        trace
+    }
+
+    /// What the world is made of at `point`. Patches have no volume, so they never count.
+    pub fn contents(&self, point: Vec3) -> Contents {
+        self.model_contents(ModelId::WORLD, point)
+    }
+
+    /// The leaf that holds `point`.
+    pub fn leaf_at(&self, point: Vec3) -> Leaf {
+        self.tree.leaves[self.tree.leaf_at(point)]
+    }
+
+    /// The leaves that a box touches, solid ones included; there is always at least one.
+    #[inline]
+    pub fn leaves_touching(&self, bounds: Bounds) -> TouchedLeaves {
+        self.tree.touched_leaves(&bounds)
+    }
+
+    /// What may be visible from a cluster. As in ioquake3, no cluster sees what cluster 0 sees.
+    #[inline]
+    pub fn visible_from(&self, cluster: Option<Cluster>) -> VisibleClusters<'_> {
+        self.visibility.row(cluster)
+    }
+
+    /// How many clusters there are.
+    pub fn cluster_count(&self) -> usize {
+        self.visibility.cluster_count
+    }
+
+    /// How many areas there are; at most 256.
+    pub fn area_count(&self) -> usize {
+        self.area_count
+    }
+
+    /// A model of another map is empty.
+    pub(crate) fn model_data(&self, model: ModelId) -> Model {
+        self.models.get(model.index()).copied().unwrap_or_default()
+    }
+
+    pub(crate) fn model_contents(&self, model: ModelId, point: Vec3) -> Contents {
+        let group = match model {
+            ModelId::WORLD => self.groups[self.tree.leaf_at(point)],
+            _ => self.model_data(model).group,
+        };
+        (self.brushes_in(group).iter().map(|&brush| &self.brushes.list[brush as usize]))
+            .filter(|brush| self.brushes.holds(brush, point))
+            .fold(Contents::empty(), |all, brush| all | brush.contents)
+    }
+
+    #[inline]
+    pub(crate) fn brushes_in(&self, group: Group) -> &[u32] {
+        self.members(group.first_brush..group.first_patch)
+    }
+
+    #[inline]
+    pub(crate) fn patches_in(&self, group: Group) -> &[u32] {
+        if self.options.get().curves { self.members(group.first_patch..group.end) } else { &[] }
+    }
+
+    #[inline]
+    fn members(&self, range: Range<u32>) -> &[u32] {
+        &self.members[range.start as usize..range.end as usize]
+    }
+}
+
+impl std::fmt::Debug for Map {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        (formatter.debug_struct("Map"))
+            .field("leaves", &self.groups.len())
+            .field("brushes", &self.brushes.list.len())
+            .field("patches", &self.patches.len())
+            .field("models", &self.models.len())
+            .finish_non_exhaustive()
+    }
+}
