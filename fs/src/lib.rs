@@ -1,1 +1,39 @@
 //! The search path, pk3 archives and the game's file sandbox.
+//!
+//! A game path such as `maps/q3dm17.bsp` is looked up in a list of folders and pk3s, which
+//! [`FileSystem`] builds from a [`Layout`]. Everything written goes to the [`Home`] folder. The game
+//! module reaches both only through [`GameFiles`]. This crate knows no cvars and no network, and it
+//! does not log: what an operator should hear comes back as an [`Error`] or a [`Warning`].
+
+mod checksum;
+mod downloads;
+mod error;
+mod game_files;
+mod game_module;
+mod home;
+mod index;
+mod layout;
+mod listing;
+mod names;
+mod pak;
+mod pure;
+mod reader;
+mod references;
+mod scan;
+mod search;
+
+pub use checksum::{BlockChecksum, block_checksum};
+pub use downloads::{Download, DownloadRefusal, Downloads};
+pub use error::{Error, Warning};
+pub use game_files::{GameFiles, Handle, MAX_HANDLES, OpenMode, Opened, Origin};
+pub use game_module::{GameModule, LIBRARY_NAMES};
+pub use home::{Home, Place};
+pub use layout::Layout;
+pub use listing::{Mod, PackedList};
+pub use names::BadName;
+pub use pak::{MAX_OPEN_PAKS, Pak, PakFault};
+pub use pure::{PureRefusal, PureRules, Purity};
+pub use reader::{FileReader, MAX_FILE_SIZE};
+pub use references::{ListedPak, PakList};
+pub use scan::{MAX_ENTRIES, MAX_PAKS, Source};
+pub use search::{FileSystem, Location};
