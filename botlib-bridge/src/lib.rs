@@ -4,24 +4,35 @@
 //! [`Engine`] in a `Context`, which implements each group of the syscall table in a module of its own.
 
 mod actions;
+mod characters;
+mod chat;
+mod library;
+mod mind;
 mod movement;
 mod navigation;
+mod scripts;
+mod weapons;
 
 use std::collections::VecDeque;
 
-use q3_abi::syscalls::{BotActionCalls, BotMovementCalls, BotNavigationCalls};
-use q3_abi::{Arguments, ClientNum, Result};
+use q3_abi::syscalls::{
+    BotActionCalls, BotCharacterCalls, BotChatCalls, BotLibraryCalls, BotMovementCalls,
+    BotNavigationCalls, BotScriptCalls, BotWeaponCalls,
+};
+use q3_abi::{Arguments, Buffer, ClientNum, Pointer, Result};
 use q3_base::BString;
 pub use q3_botlib::Files;
+pub use q3_botlib::world::World;
 use q3_botlib::{Random, Variables};
 
 /// All that the bot library needs from the server.
-pub trait Engine: Files {}
+pub trait Engine: World + Files {}
 
 /// The bot library's state.
 pub struct Bots {
     variables: Variables,
     random: Random,
+    mind: mind::Mind,
     /// What bots have typed, waiting to be run as their client commands.
     commands: VecDeque<(ClientNum, BString)>,
 }
@@ -38,6 +49,7 @@ impl Bots {
         Self {
             variables: Variables::default(),
             random: Random::new(seed),
+            mind: mind::Mind::default(),
             commands: VecDeque::new(),
         }
     }
@@ -50,6 +62,11 @@ impl Bots {
         BotNavigationCalls::dispatch(context, call)
             .or_else(|| BotActionCalls::dispatch(context, call))
             .or_else(|| BotMovementCalls::dispatch(context, call))
+            .or_else(|| BotLibraryCalls::dispatch(context, call))
+            .or_else(|| BotCharacterCalls::dispatch(context, call))
+            .or_else(|| BotWeaponCalls::dispatch(context, call))
+            .or_else(|| BotChatCalls::dispatch(context, call))
+            .or_else(|| BotScriptCalls::dispatch(context, call))
     }
 
     /// The oldest command that a bot has typed, such as `say hello`.
@@ -65,6 +82,7 @@ impl Bots {
     /// Forgets the map, every bot and every variable.
     pub fn shut_down(&mut self) {
         self.variables = Variables::default();
+        self.mind = mind::Mind::default();
         self.commands.clear();
     }
 
@@ -72,4 +90,14 @@ impl Bots {
     pub fn has_navigation(&self) -> bool {
         false
     }
+
+    fn now(&self) -> f32 {
+        0.0
+    }
+}
+
+/// Writes a C string where the game has not said how much room there is.
+fn write_text(place: Pointer<'_>, text: &[u8]) -> Result {
+    Buffer::new(place.bytes(text.len() + 1)?).set_text(text);
+    Ok(())
 }

@@ -1,12 +1,18 @@
 //! Navigation, movement, goals, weapons and chat for bots.
 
 pub mod actions;
+pub mod characters;
+pub mod chat;
+mod decimal;
 mod files;
 mod handles;
 pub mod movement;
 pub mod navigation;
 mod random;
+pub mod script;
 mod variables;
+pub mod weapons;
+pub mod weights;
 pub mod world;
 
 pub use files::Files;

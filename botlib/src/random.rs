@@ -28,4 +28,13 @@ impl Random {
         let count = choices.clone().count();
         choices.nth(self.0.random_range(0..count.max(1)))
     }
+
+    /// The index of one of `weights`, as likely as its share of their sum, unless that sum is zero.
+    pub fn weighted(&mut self, mut weights: impl Iterator<Item = f32> + Clone) -> Option<usize> {
+        let mut left = self.unit() * weights.clone().sum::<f32>();
+        weights.position(|weight| {
+            left -= weight;
+            left < 0.0
+        })
+    }
 }

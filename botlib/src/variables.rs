@@ -13,7 +13,7 @@ const MAX_VARIABLES: usize = 4096;
 pub struct Variables(FxHashMap<Vec<u8>, BString>);
 
 impl Variables {
-    /// Sets a variable. Past [`MAX_VARIABLES`], new names are refused with a warning.
+    /// Sets a variable. Past a limit, new names are refused with a warning.
     pub fn set(&mut self, name: &[u8], value: &[u8]) {
         let name = name.to_ascii_lowercase();
         if self.0.len() < MAX_VARIABLES || self.0.contains_key(&name) {
@@ -34,6 +34,11 @@ impl Variables {
         value.map(|value| value.as_bstr())
     }
 
+    /// A variable's text, or `default` if it was never set.
+    pub fn text_or<'a>(&'a self, name: impl AsRef<[u8]>, default: &'a str) -> &'a [u8] {
+        self.text(name).map_or(default.as_bytes(), |text| text)
+    }
+
     /// A variable as a number, or `default` if it was never set.
     ///
     /// Only digits with at most one point make a number. All else is zero, even `-1`.
@@ -42,17 +47,10 @@ impl Variables {
     }
 }
 
-/// Sums digit by digit, which rounds as ioquake3 does and `atof` does not.
 fn unsigned_decimal(text: &[u8]) -> f32 {
     let (whole, fraction) = text.split_once_str(".").unwrap_or((text, &[]));
-    if !whole.iter().chain(fraction).all(u8::is_ascii_digit) {
-        return 0.0;
-    }
-    let whole = (whole.iter())
-        .fold(0.0, |value, digit| (f64::from(value) * 10.0 + f64::from(digit - b'0')) as f32);
-    let places = std::iter::successors(Some(10_i32), |place| place.checked_mul(10));
-    (fraction.iter().zip(places))
-        .fold(whole, |value, (digit, place)| value + f32::from(digit - b'0') / place as f32)
+    let is_number = whole.iter().chain(fraction).all(u8::is_ascii_digit);
+    if is_number { crate::decimal::sum(whole, fraction) } else { 0.0 }
 }
 
 #[cfg(test)]
