@@ -1,0 +1,233 @@
+//! A syscall on its way from the game to the engine.
+
+use std::cell::Cell;
+use std::ffi::CStr;
+use std::ptr;
+use std::rc::Rc;
+
+use q3_abi::{Arguments, SharedMemory};
+
+use crate::Module;
+use crate::bytecode::Memory;
+
+/// How many arguments a syscall can have.
+pub const SYSCALL_ARGS: usize = 18;
+
+/// The engine, as a module sees it.
+pub trait Host {
+    /// Runs one syscall. It may call the module again. An error ends the game: the module's code
+    /// does not resume, and [`Module::call`] returns that error.
+    fn syscall(&mut self, call: &Call<'_>) -> q3_abi::Result<i32>;
+}
+
+/// One syscall and the address space of its pointers.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    number: i32,
+    module: &'a Module,
+    args: Args<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Args<'a> {
+    /// On the stack of bytecode, with pointers into its memory.
+    Guest { words: &'a [[Cell<u8>; 4]; SYSCALL_ARGS], memory: &'a Memory },
+    /// From native code, with pointers of this process.
+    Host { words: &'a [isize; SYSCALL_ARGS], pointer_size: usize },
+}
+
+impl<'a> Call<'a> {
+    /// The syscall of bytecode whose stack pointer is `frame`.
+    #[inline]
+    pub(crate) fn from_guest(
+        module: &'a Module,
+        memory: &'a Memory,
+        number: i32,
+        frame: u32,
+    ) -> Self {
+        Self { number, module, args: Args::Guest { words: memory.arguments(frame), memory } }
+    }
+
+    /// A syscall that native code makes while `module` is the game. A pointer into a QVM's memory
+    /// is checked against the end of that memory, as if the QVM had passed it.
+    ///
+    /// # Safety
+    /// Every other argument that the syscall treats as a pointer must be null, or valid for what
+    /// that syscall reads and writes there, for as long as the engine keeps it.
+    #[inline]
+    pub unsafe fn from_host(
+        module: &'a Module,
+        number: i32,
+        args: &'a [isize; SYSCALL_ARGS],
+    ) -> Self {
+        Self { number, module, args: Args::Host { words: args, pointer_size: size_of::<usize>() } }
+    }
+
+    /// This call again, after a plugin has seen and perhaps changed its [`Self::host_args`]. Structs
+    /// keep the layout of the original caller.
+    ///
+    /// # Safety
+    /// As for [`Self::from_host`]. Arguments that `host_args` gave for the syscall's true pointer
+    /// mask qualify.
+    #[inline]
+    pub unsafe fn with_host_args<'b>(&'b self, args: &'b [isize; SYSCALL_ARGS]) -> Call<'b> {
+        Call { args: Args::Host { words: args, pointer_size: self.pointer_size() }, ..*self }
+    }
+
+    /// The game that is running.
+    pub fn module(&self) -> &'a Module {
+        self.module
+    }
+
+    /// The low 32 bits of each argument, with no pointer translated.
+    pub fn raw_args(&self) -> [i32; SYSCALL_ARGS] {
+        std::array::from_fn(|index| self.int(index))
+    }
+
+    /// The arguments as native code would pass them. Bit `n` of `pointers` says that argument `n`
+    /// is a pointer: a QVM's become host addresses, null stays null, and the rest are
+    /// sign-extended. Native arguments come back unchanged.
+    pub fn host_args(&self, pointers: u32) -> [isize; SYSCALL_ARGS] {
+        match self.args {
+            Args::Host { words, .. } => *words,
+            Args::Guest { memory, .. } => std::array::from_fn(|index| match self.int(index) {
+                address if pointers >> index & 1 == 1 => memory.host_address(address),
+                value => value as isize,
+            }),
+        }
+    }
+
+    #[inline]
+    fn target(&self, index: usize) -> Option<Target<'a>> {
+        match self.args {
+            Args::Guest { memory, .. } => match self.int(index) {
+                0 => None,
+                address => Some(Target::Checked(memory.starting_at(address as u32))),
+            },
+            Args::Host { words, .. } => Target::of_host(self.module, *words.get(index)?),
+        }
+    }
+}
+
+/// Where a pointer leads.
+pub(crate) enum Target<'a> {
+    /// Into a QVM: everything from there to the end of its memory.
+    Checked(&'a [Cell<u8>]),
+    /// Into the memory of native code, which vouches for it.
+    Trusted(*const Cell<u8>),
+}
+
+impl<'a> Target<'a> {
+    #[inline]
+    pub fn of_host(module: &'a Module, address: isize) -> Option<Self> {
+        let address = address.cast_unsigned();
+        match module.memory().and_then(|memory| memory.starting_at_host(address)) {
+            Some(cells) => Some(Self::Checked(cells)),
+            None => (address != 0).then(|| Self::Trusted(ptr::with_exposed_provenance(address))),
+        }
+    }
+
+    /// # Safety
+    /// A trusted pointer must lead to `len` bytes that stay valid for `'a`.
+    #[inline]
+    unsafe fn bytes(self, len: usize) -> &'a [Cell<u8>] {
+        match self {
+            Self::Checked(cells) => &cells[..len.min(cells.len())],
+            // SAFETY: the caller vouches for the range, and cells allow others to write there.
+            Self::Trusted(start) => unsafe { std::slice::from_raw_parts(start, len) },
+        }
+    }
+
+    /// # Safety
+    /// A trusted pointer must lead to a C string that stays valid for `'a`.
+    pub unsafe fn text(self) -> &'a [Cell<u8>] {
+        let len = match self {
+            Self::Checked(cells) => cells.iter().take_while(|cell| cell.get() != 0).count(),
+            // SAFETY: the caller vouches for the NUL, and nothing writes while it is sought.
+            Self::Trusted(start) => unsafe { CStr::from_ptr(start.cast()) }.count_bytes(),
+        };
+        // SAFETY: those bytes have just been read.
+        unsafe { self.bytes(len) }
+    }
+}
+
+impl Arguments for Call<'_> {
+    #[inline]
+    fn number(&self) -> i32 {
+        self.number
+    }
+
+    #[inline]
+    fn int(&self, index: usize) -> i32 {
+        match self.args {
+            Args::Guest { words, .. } => words
+                .get(index)
+                .map_or(0, |word| i32::from_le_bytes(word.each_ref().map(Cell::get))),
+            Args::Host { words, .. } => words.get(index).map_or(0, |&word| word as i32),
+        }
+    }
+
+    #[inline]
+    fn bytes(&self, index: usize, len: usize) -> Option<&[Cell<u8>]> {
+        // SAFETY: only `from_host` and `with_host_args` admit trusted pointers, and their callers
+        // vouch for what the syscall reads and writes.
+        Some(unsafe { self.target(index)?.bytes(len) })
+    }
+
+    #[inline]
+    fn text(&self, index: usize) -> Option<&[Cell<u8>]> {
+        // SAFETY: as in `bytes`.
+        Some(unsafe { self.target(index)?.text() })
+    }
+
+    fn share(&self, index: usize, len: usize) -> Option<Rc<dyn SharedMemory>> {
+        let cells = ptr::from_ref(self.bytes(index, len)?);
+        Some(Rc::new(Shared { cells, _owner: self.module.memory_owner() }))
+    }
+
+    #[inline]
+    fn pointer_size(&self) -> usize {
+        match self.args {
+            Args::Guest { .. } => 4,
+            Args::Host { pointer_size, .. } => pointer_size,
+        }
+    }
+}
+
+struct Shared {
+    cells: *const [Cell<u8>],
+    _owner: Rc<dyn std::any::Any>,
+}
+
+impl SharedMemory for Shared {
+    #[inline]
+    fn cells(&self) -> &[Cell<u8>] {
+        // SAFETY: `_owner` keeps the QVM's block or the library mapped, and neither ever moves.
+        // Memory from anywhere else was vouched for when the call was made.
+        unsafe { &*self.cells }
+    }
+}
+
+/// Why a syscall did not return, kept while the module's frames are left: they cannot be unwound.
+pub(crate) enum Failure {
+    Error(q3_abi::GameError),
+    Panic(Box<dyn std::any::Any + Send>),
+}
+
+impl Failure {
+    #[inline]
+    pub fn catch(syscall: impl FnOnce() -> q3_abi::Result<i32>) -> Result<i32, Self> {
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(syscall)) {
+            Ok(result) => result.map_err(Self::Error),
+            Err(panic) => Err(Self::Panic(panic)),
+        }
+    }
+
+    /// Gives the error, or carries on with the panic.
+    pub fn into_error(self) -> q3_abi::GameError {
+        match self {
+            Self::Error(error) => error,
+            Self::Panic(panic) => std::panic::resume_unwind(panic),
+        }
+    }
+}
