@@ -17,6 +17,8 @@ pub enum Hint {
     NonBreakingSpace,
     /// Other bytes above 127 are outside quotes.
     UnquotedLetters,
+    /// A `/*` comment runs to the end of the text.
+    OpenComment,
 }
 
 impl Hint {
@@ -29,6 +31,10 @@ impl Hint {
             {
                 hints.push(hint);
             }
+        }
+        // Only a comment lets a command span lines, and a closed one leaves its star.
+        if line.contains(&b'\n') && !line.ends_with(b"*") {
+            hints.push(Self::OpenComment);
         }
         hints
     }
@@ -52,6 +58,9 @@ impl Hint {
 impl fmt::Display for Hint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::OpenComment => {
+                "this /* comment hides all that follows: it lacks */ or holds a lone quote"
+            }
             Self::HashComment => "# does not start a comment, so what follows counts; use //",
             Self::CurlyQuotes => "curly quotes are dropped and do not group words; use \"",
             Self::NonBreakingSpace => "a non-breaking space was read as a plain one",

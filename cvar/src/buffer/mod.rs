@@ -48,7 +48,7 @@ pub enum BufferError {
     NotText,
 }
 
-/// A command that is ready to run. It has at least one word.
+/// A command that is ready to run. It lacks words only if it has a hint to report.
 #[derive(Clone, Debug)]
 pub struct Command {
     /// Its words.
@@ -61,7 +61,7 @@ pub struct Command {
 
 #[derive(Debug)]
 enum Content {
-    Text { text: Vec<u8>, read: usize, dialect: Dialect, counts_lines: bool },
+    Text { text: Vec<u8>, read: usize, dialect: Dialect, is_config: bool },
     Words(Words),
 }
 
@@ -73,7 +73,11 @@ struct Piece {
 
 impl Piece {
     fn text(text: Vec<u8>, dialect: Dialect, origin: Origin) -> Self {
-        Self { content: Content::Text { text, read: 0, dialect, counts_lines: false }, origin }
+        Self { content: Content::Text { text, read: 0, dialect, is_config: false }, origin }
+    }
+
+    fn is_config(&self) -> bool {
+        matches!(self.content, Content::Text { is_config: true, .. })
     }
 
     fn cost(&self) -> usize {
@@ -91,10 +95,10 @@ impl Piece {
             Content::Words(words) => {
                 (Command { words: words.clone(), origin, hints: vec![] }, true)
             }
-            Content::Text { text, read, dialect, counts_lines } => {
+            Content::Text { text, read, dialect, is_config } => {
                 let rest = &text[*read..];
                 let (line, used) = syntax::first_command(rest, *dialect);
-                if *counts_lines {
+                if *is_config {
                     self.origin.advance(rest[..used].iter().filter(|&&it| it == b'\n').count());
                 }
                 *read += used;
@@ -176,8 +180,7 @@ impl CommandBuffer {
             return Err(BufferError::Full);
         }
         let text = decode::config(bytes).ok_or(BufferError::NotText)?;
-        let content =
-            Content::Text { text, read: 0, dialect: Dialect::Operator, counts_lines: true };
+        let content = Content::Text { text, read: 0, dialect: Dialect::Operator, is_config: true };
         self.push_front(Piece { content, origin: caller.in_file(name) })
     }
 
@@ -196,19 +199,24 @@ impl CommandBuffer {
     fn push_front(&mut self, mut piece: Piece) -> Result<(), BufferError> {
         let depth = piece.origin.deepen(self.waits);
         self.expanded = piece.cost() + if depth > 1 { self.expanded } else { 0 };
-        if depth > MAX_DEPTH || depth > 1 && self.expanded > MAX_BYTES {
-            while self.pieces.front().is_some_and(|it| it.origin.depth(self.waits) > 0) {
-                self.drop_front();
-            }
-            return Err(if depth > MAX_DEPTH {
-                BufferError::TooDeep
-            } else {
-                BufferError::TooLong
-            });
+        if depth > 1 && self.expanded > MAX_BYTES {
+            self.drop_deeper_than(|_| 0);
+            return Err(BufferError::TooLong);
+        }
+        if depth > MAX_DEPTH {
+            // A config that started the loop goes on: the operator needs its other settings.
+            self.drop_deeper_than(|piece| piece.is_config().into());
+            return Err(BufferError::TooDeep);
         }
         self.reserve(piece.cost())?;
         self.pieces.push_front(piece);
         Ok(())
+    }
+
+    fn drop_deeper_than(&mut self, kept: fn(&Piece) -> u16) {
+        while self.pieces.front().is_some_and(|it| it.origin.depth(self.waits) > kept(it)) {
+            self.drop_front();
+        }
     }
 
     fn reserve(&mut self, cost: usize) -> Result<(), BufferError> {
@@ -229,7 +237,7 @@ impl CommandBuffer {
             if was_last {
                 self.drop_front();
             }
-            if !command.words.is_empty() {
+            if !command.words.is_empty() || !command.hints.is_empty() {
                 return Some(command);
             }
         }

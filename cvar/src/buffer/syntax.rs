@@ -29,7 +29,8 @@ pub fn first_command(text: &[u8], dialect: Dialect) -> (&[u8], usize) {
             ([b'"', ..], _) => quoted = !quoted,
             _ if quoted => {}
             ([b';', ..], Comment::None) => return (&text[..at], at + 1),
-            ([b'*', b'/', ..], Comment::Block) => return (&text[..at + 2], at + 2),
+            // The slash is the terminator, so the comment still runs to the command's end.
+            ([b'*', b'/', ..], Comment::Block) => return (&text[..=at], at + 2),
             ([b'/', b'/', ..], Comment::None) => comment = Comment::Line,
             ([b'/', b'*', ..], Comment::None) => comment = Comment::Block,
             ([b':', ..], Comment::None) if dialect == Dialect::Operator => {
@@ -56,14 +57,15 @@ pub fn operator_words(line: &[u8]) -> Words {
     Words::parse(rewritten)
 }
 
-/// The runs of `line` that are outside quotes and before any comment, split at blanks, each with
+/// The runs of `line` that are outside quotes and comments, split at blanks, each with
 /// its position.
 pub fn bare_words(line: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
             match &line[at..] {
-                [] | [b'/', b'/' | b'*', ..] => return None,
+                [] | [b'/', b'/', ..] => return None,
+                [b'/', b'*', ..] => at += line[at..].find("*/")? + 2,
                 [b'"', rest @ ..] => at += rest.find_byte(b'"')? + 2,
                 [0..=b' ', ..] => at += 1,
                 _ => break,
