@@ -10,7 +10,7 @@ use q3_base::BString;
 use crate::pak::{EntryReader, OpenFiles};
 use crate::{Error, Pak, PakFault};
 
-/// The most that is inflated from a pk3 or loaded whole. The largest real maps have a quarter of it.
+/// The most that is inflated from a pk3 or loaded whole. It leaves room for the largest maps.
 pub const MAX_FILE_SIZE: u64 = 256 << 20;
 
 /// Streams a file. The errors of its `Read` name the file, and hold an [`Error`].

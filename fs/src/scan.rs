@@ -16,9 +16,9 @@ use crate::names::path_order;
 use crate::pak::Stamp;
 use crate::{Pak, PakFault, Warning};
 
-/// Ten times the largest map collections, and within the index's 16-bit pk3 numbers.
+/// Far above any map collection, and within the index's 16-bit pk3 numbers.
 pub const MAX_PAKS: usize = 60_000;
-/// Files in all pk3s together. Some 200 times a full game, and about 250 MiB of index.
+/// Files in all pk3s together. Some 700 times OpenArena, and about 250 MiB of index.
 pub const MAX_ENTRIES: usize = 4_000_000;
 
 /// One step of the search path. It displays as a line of the `path` command.
