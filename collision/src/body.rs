@@ -6,11 +6,11 @@
 use q3_abi::{Contents, Trace};
 use q3_base::{Axes, Bounds, Vec3};
 
-use crate::brush::{self, AXIAL_SIDES, Contact};
+use crate::brush::{self, AXIAL_SIDES, Contact, Passage};
 use crate::capsule::Capsule;
 use crate::map::{Map, ModelId};
 use crate::plane::{Plane, SLANTED};
-use crate::probe::{Probe, Shape, Sweep, apart, centre, set_stuck, unobstructed};
+use crate::probe::{Probe, Sweep, apart, centre, is_tame, set_stuck, unobstructed};
 
 /// What an entity is solid with. Boxes and capsules are made of [`Contents::BODY`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +33,7 @@ impl Map {
     /// Sweeps a shape past one body. The trace's `entity` is left at 0.
     pub fn trace_body(&self, sweep: &Sweep, body: Body, origin: Vec3, angles: Vec3) -> Trace {
         let rows = body.axes(angles).map(|axes| [axes.forward, -axes.right, axes.up]);
-        let probe = local_probe(sweep, origin, rows);
+        let probe = local_probe(sweep, origin, rows, self.shortcuts.get());
         let mut trace = unobstructed();
         match (body, probe.capsule) {
             (Body::Model(model), _) => self.clip_to_model(&probe, model, &mut trace),
@@ -69,11 +69,11 @@ impl Map {
 
 /// The sweep as seen by a body at `origin` whose rotation matrix has these rows.
 #[inline]
-fn local_probe(sweep: &Sweep, origin: Vec3, rows: Option<[Vec3; 3]>) -> Probe {
+fn local_probe(sweep: &Sweep, origin: Vec3, rows: Option<[Vec3; 3]>, shortcuts: bool) -> Probe {
     let mut local = sweep.centred();
     local.start -= origin;
     local.end -= origin;
-    let mut capsule = (sweep.shape == Shape::Capsule).then(|| Capsule::upright(local.size));
+    let mut capsule = sweep.capsule();
     if let Some(rows) = rows {
         let turn = |point: Vec3| Vec3::from(rows.map(|row| row.dot(point)));
         (local.start, local.end) = (turn(local.start), turn(local.end));
@@ -82,7 +82,7 @@ fn local_probe(sweep: &Sweep, origin: Vec3, rows: Option<[Vec3; 3]>) -> Probe {
         }
     }
     // Centring again is not idle: the first time can leave a rounding error.
-    Probe::with_capsule(&local, capsule)
+    Probe::new(&local, capsule, shortcuts)
 }
 
 /// A box's sides, in the order that decides ties: +x, -x, +y, -y, +z, -z.
@@ -103,18 +103,25 @@ fn clip_to_box(probe: &Probe, bounds: &Bounds, trace: &mut Trace) {
         if !apart(&probe.bounds, bounds, 0.0) {
             set_stuck(trace, Contents::BODY);
         }
-    } else if probe.nears(bounds) {
-        let sides = box_sides(bounds);
+    } else if probe.nears(bounds)
+        && let Some(contact) = box_contact(probe, bounds)
+    {
         let face = |side: usize| {
             // Unlike a map's planes, a box's backward sides have a kind for each axis.
             let kind = side as u8 / 2 + side as u8 % 2 * SLANTED;
-            (q3_abi::Plane { kind, ..sides[side].to_abi() }, 0)
+            (q3_abi::Plane { kind, ..box_sides(bounds)[side].to_abi() }, 0)
         };
-        let heights = sides.iter().map(|&plane| probe.heights(probe.push_out(plane)));
-        if let Some(contact) = Contact::find(heights) {
-            contact.record(Contents::BODY, face, trace);
-        }
+        contact.record(Contents::BODY, face, trace);
     }
+}
+
+#[inline]
+fn box_contact(probe: &Probe, bounds: &Bounds) -> Option<Contact> {
+    if probe.tame && is_tame(bounds) {
+        // A line enters through at most one side on each axis, so their order decides no tie.
+        return Passage::through_box(probe, bounds, [1, 0])?.contact();
+    }
+    Contact::find(box_sides(bounds).into_iter().map(|plane| probe.heights(probe.push_out(plane))))
 }
 
 /// The two swap shapes: the capsule moves and the box stands still. As in ioquake3, the probe's
@@ -122,6 +129,7 @@ fn clip_to_box(probe: &Probe, bounds: &Bounds, trace: &mut Trace) {
 fn clip_box_to_capsule(probe: &Probe, body: Bounds, trace: &mut Trace) {
     let (middle, size) = centre(body);
     let capsule = Some(Capsule::upright(size));
-    let swapped = Probe { start: probe.start - middle, end: probe.end - middle, capsule, ..*probe };
+    let (start, end) = (probe.start - middle, probe.end - middle);
+    let swapped = Probe { start, end, capsule, tame: false, ..*probe };
     clip_to_box(&swapped, &probe.size, trace);
 }

@@ -9,8 +9,10 @@ use std::ops::Range;
 use q3_abi::{Contents, Trace};
 use q3_base::{Bounds, Vec3};
 
+use crate::lanes::{FourHeights, FourPlanes, in_fours, set_bits};
 use crate::plane::{CLEARANCE, Heights, Plane, Span};
 use crate::probe::{Probe, apart, set_stuck};
+use crate::sieve::{EVERYWHERE, MARGIN};
 
 pub(crate) const AXIAL_SIDES: usize = 6;
 
@@ -19,7 +21,17 @@ pub(crate) struct Brush {
     pub contents: Contents,
     pub sides: Range<u32>,
     /// The last search that tested it; a brush can lie in many leaves.
-    pub stamp: Cell<u32>,
+    pub stamp: Cell<u64>,
+    /// Whether its first six sides really are those of its bounds, and tame.
+    pub regular: bool,
+}
+
+impl Brush {
+    /// The space outside which a tame probe cannot notice it.
+    #[inline]
+    pub fn reach(&self) -> Bounds {
+        if self.regular { self.bounds.grown(MARGIN) } else { EVERYWHERE }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -36,30 +48,21 @@ pub(crate) enum Contact {
     /// It starts inside and gets out, unhindered.
     Escapes,
     /// It runs into the side with this number.
-    Hits { fraction: f32, side: usize },
+    Hits { fraction: f32, side: u32 },
 }
 
 impl Contact {
     /// The contact with the volume whose sides have these heights.
     #[inline]
     pub fn find(sides: impl Iterator<Item = Heights>) -> Option<Self> {
-        let mut span = Span::WHOLE;
-        let (mut starts_outside, mut ends_outside, mut side) = (false, false, 0);
-        for (index, heights) in sides.enumerate() {
+        let mut passage = Passage::START;
+        for (side, heights) in sides.enumerate() {
             if heights.stay_in_front() {
                 return None;
             }
-            starts_outside |= heights.start > 0.0;
-            ends_outside |= heights.end > 0.0;
-            if span.cut(heights) {
-                side = index;
-            }
+            passage.cross(side, heights);
         }
-        match (starts_outside, ends_outside) {
-            (false, false) => Some(Self::Stuck),
-            (false, true) => Some(Self::Escapes),
-            (true, _) => span.entry().map(|fraction| Self::Hits { fraction, side }),
-        }
+        passage.contact()
     }
 
     /// Adds it to `trace`. `face` gives a side's plane and surface flags.
@@ -74,10 +77,57 @@ impl Contact {
             Self::Stuck => set_stuck(trace, contents),
             Self::Escapes => trace.start_solid = 1,
             Self::Hits { fraction, side } if fraction < trace.fraction => {
-                let (plane, surface_flags) = face(side);
+                let (plane, surface_flags) = face(side as usize);
                 *trace = Trace { fraction, plane, surface_flags, contents, ..*trace };
             }
             Self::Hits { .. } => {}
+        }
+    }
+}
+
+/// A line's way through the sides seen so far, none of which it stays in front of.
+pub(crate) struct Passage {
+    span: Span,
+    entered_side: usize,
+    starts_outside: bool,
+    ends_outside: bool,
+}
+
+impl Passage {
+    const START: Self =
+        Self { span: Span::WHOLE, entered_side: 0, starts_outside: false, ends_outside: false };
+
+    /// A tame probe's way through a box. `order` numbers the lower and upper side of an axis.
+    #[inline]
+    pub fn through_box(probe: &Probe, bounds: &Bounds, order: [usize; 2]) -> Option<Self> {
+        let [lower, upper] = FourHeights::above_box(probe, bounds);
+        if lower.any_stay_in_front() | upper.any_stay_in_front() {
+            return None;
+        }
+        let mut passage = Self::START;
+        for axis in set_bits(lower.crossed() | upper.crossed()) {
+            passage.cross(2 * axis + order[0], lower.lane(axis));
+            passage.cross(2 * axis + order[1], upper.lane(axis));
+        }
+        Some(passage)
+    }
+
+    #[inline]
+    fn cross(&mut self, side: usize, heights: Heights) {
+        self.starts_outside |= heights.start > 0.0;
+        self.ends_outside |= heights.end > 0.0;
+        if self.span.cut(heights) {
+            self.entered_side = side;
+        }
+    }
+
+    #[inline]
+    pub fn contact(&self) -> Option<Contact> {
+        let side = self.entered_side as u32;
+        match (self.starts_outside, self.ends_outside) {
+            (false, false) => Some(Contact::Stuck),
+            (false, true) => Some(Contact::Escapes),
+            (true, _) => self.span.entry().map(|fraction| Contact::Hits { fraction, side }),
         }
     }
 }
@@ -91,14 +141,38 @@ pub(crate) struct Brushes {
 
 impl Brushes {
     #[inline]
+    fn sides(&self, brush: &Brush) -> &[Side] {
+        &self.sides[brush.sides.start as usize..brush.sides.end as usize]
+    }
+
+    #[inline]
     fn planes(&self, brush: &Brush) -> impl Iterator<Item = Plane> {
-        let sides = &self.sides[brush.sides.start as usize..brush.sides.end as usize];
-        sides.iter().map(|side| self.planes[side.plane as usize])
+        self.sides(brush).iter().map(|side| self.planes[side.plane as usize])
     }
 
     /// How a moving probe meets `brush`.
+    #[inline]
     pub fn contact(&self, brush: &Brush, probe: &Probe) -> Option<Contact> {
-        if brush.sides.is_empty() {
+        if !(probe.tame && brush.regular) {
+            return self.plain_contact(brush, probe);
+        }
+        let mut passage = Passage::through_box(probe, &brush.bounds, [0, 1])?;
+        for (index, sides) in in_fours(&self.sides(brush)[AXIAL_SIDES..]).enumerate() {
+            let planes = FourPlanes::new(sides.map(|side| self.planes[side.plane as usize]));
+            let heights = planes.heights(probe, -planes.corner_offset(probe));
+            if heights.any_stay_in_front() {
+                return None;
+            }
+            for lane in set_bits(heights.crossed()) {
+                passage.cross(AXIAL_SIDES + 4 * index + lane, heights.lane(lane));
+            }
+        }
+        passage.contact().filter(|_| probe.nears(&brush.bounds))
+    }
+
+    #[inline(never)]
+    fn plain_contact(&self, brush: &Brush, probe: &Probe) -> Option<Contact> {
+        if brush.sides.is_empty() || !probe.nears(&brush.bounds) {
             return None;
         }
         Contact::find(self.planes(brush).map(|plane| probe.heights(probe.push_out(plane))))

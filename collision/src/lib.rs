@@ -8,6 +8,9 @@
 //! Clients predict movement with their own copy of this arithmetic, so every answer equals, to the
 //! bit, that of ioquake3 built without fast-math. That fixes the order of operations, each trip
 //! through `f64`, and which way a comparison falls for NaN.
+//!
+//! `search` defines the answers. `sieve`, `lanes`, `grid` and `nearby` are shortcuts to the same
+//! bits, and [`Map::set_shortcuts`] turns them off so that tests can compare.
 
 mod areas;
 mod body;
@@ -15,12 +18,16 @@ mod brush;
 mod capsule;
 mod error;
 mod file;
+mod grid;
+mod lanes;
 mod load;
 mod map;
+mod nearby;
 mod patch;
 mod plane;
 mod probe;
 mod search;
+mod sieve;
 mod tree;
 mod visibility;
 

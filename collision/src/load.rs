@@ -7,11 +7,15 @@ use std::ops::Range;
 use q3_base::{Bounds, Vec3};
 
 use crate::areas::{Area, MAX_AREAS};
-use crate::brush::{Brush, Brushes, Side};
+use crate::brush::{AXIAL_SIDES, Brush, Brushes, Side};
 use crate::error::MapError;
 use crate::file::{Lump, Lumps, MAX_RECORDS, Run};
 use crate::map::{Group, Map, Model};
+use crate::nearby::Nearby;
 use crate::patch::{Patch, PatchMaker};
+use crate::plane::Plane;
+use crate::probe::is_tame;
+use crate::sieve::Reaches;
 use crate::tree::{Child, Leaf, Node, Tree};
 use crate::visibility::{Cluster, Visibility};
 
@@ -47,7 +51,7 @@ pub(crate) fn build(mut lumps: Lumps) -> Result<Map, MapError> {
 
     let mut entity_text = take(&mut lumps.entities);
     entity_text.truncate(entity_text.iter().take_while(|&&byte| byte != 0).count());
-    Ok(Map {
+    let mut map = Map {
         visibility: Visibility::new(take(&mut lumps.visibility), cluster_count)?,
         brushes: brushes(lumps)?,
         tree,
@@ -59,7 +63,23 @@ pub(crate) fn build(mut lumps: Lumps) -> Result<Map, MapError> {
         entity_text,
         options: Cell::default(),
         stamp: Cell::default(),
-    })
+        shortcuts: Cell::new(true),
+        member_reaches: Reaches::default(),
+        nearby: Nearby::default(),
+    };
+    (map.member_reaches, map.nearby) = (member_reaches(&map), Nearby::new(&map));
+    Ok(map)
+}
+
+fn member_reaches(map: &Map) -> Reaches {
+    let reaches: Vec<Bounds> = (map.brushes.list.iter().map(Brush::reach))
+        .chain(map.patches.iter().map(|patch| patch.reach))
+        .collect();
+    let mut pieces = vec![0; map.members.len()];
+    for &group in map.groups.iter().chain(map.models.iter().map(|model| &model.group)) {
+        map.pieces_in(group).for_each(|(position, piece)| pieces[position] = piece as u32);
+    }
+    Reaches::new(pieces.len(), |position| reaches[pieces[position] as usize])
 }
 
 /// The record that holds a reference, to blame if that leads nowhere.
@@ -121,15 +141,20 @@ fn brushes(lumps: Lumps) -> Result<Brushes, MapError> {
         let own = entry.run(brush.sides, Lump::BrushSides, sides.len())?;
         references = limited(Lump::Brushes, "sides", references + own.len(), MAX_REFERENCES)?;
         // As in ioquake3, a brush with too few sides borrows its bounds from the next one's.
-        let distance = |side: usize| {
+        let planes: [Plane; AXIAL_SIDES] = std::array::from_fn(|side| {
             let side = sides.get(brush.sides.first as u32 as usize + side);
-            side.map_or(0.0, |side| lumps.planes[side.plane as usize].distance)
+            side.map_or_else(Plane::default, |side| lumps.planes[side.plane as usize])
+        });
+        let bounds = Bounds::new(
+            Vec3::from_fn(|axis| -planes[2 * axis].distance),
+            Vec3::from_fn(|axis| planes[2 * axis + 1].distance),
+        );
+        let is_axial = |side: usize| {
+            planes[side].normal == Plane::axial(side / 2, [-1.0, 1.0][side % 2], 0.0).normal
         };
         list.push(Brush {
-            bounds: Bounds::new(
-                Vec3::from_fn(|axis| -distance(2 * axis)),
-                Vec3::from_fn(|axis| distance(2 * axis + 1)),
-            ),
+            bounds,
+            regular: own.len() >= AXIAL_SIDES && (0..AXIAL_SIDES).all(is_axial) && is_tame(&bounds),
             contents: entry.shader(brush.shader, &lumps)?.contents,
             sides: own.start as u32..own.end as u32,
             stamp: Cell::default(),
@@ -183,7 +208,7 @@ impl Loader<'_> {
         let number = self.tree.nodes.len();
         self.tree.nodes.push(Node { plane, kind: plane.kind(), ..Node::default() });
         for (side, child) in nodes[index].children.into_iter().enumerate() {
-            self.tree.nodes[number].first_back_leaf = self.groups.len() as u32;
+            self.tree.nodes[number].first_back_member = self.members.len() as u32;
             self.tree.nodes[number].children[side] = if child < 0 {
                 self.add_leaf(entry.index(!child, Lump::Leaves, leaves.len())?)?
             } else {

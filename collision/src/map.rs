@@ -10,9 +10,11 @@ use q3_base::{Bounds, Vec3};
 use crate::brush::Brushes;
 use crate::error::MapError;
 use crate::file::Lumps;
+use crate::nearby::Nearby;
 use crate::patch::Patch;
 use crate::probe::{Probe, Sweep, unobstructed};
-use crate::tree::{Leaf, TouchedLeaves, Tree};
+use crate::sieve::Reaches;
+use crate::tree::{Child, Leaf, ROOT, TouchedLeaves, Tree};
 use crate::visibility::{Cluster, Visibility, VisibleClusters};
 
 /// One of a map's models: the world, or a door, lift or trigger.
@@ -52,6 +54,18 @@ pub(crate) struct Group {
     pub end: u32,
 }
 
+impl Group {
+    #[inline]
+    pub fn brushes(self) -> Range<usize> {
+        self.first_brush as usize..self.first_patch as usize
+    }
+
+    #[inline]
+    pub fn patches(self) -> Range<usize> {
+        self.first_patch as usize..self.end as usize
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Model {
     pub bounds: Bounds,
@@ -64,8 +78,10 @@ pub struct Map {
     /// The matter in each leaf.
     pub(crate) groups: Vec<Group>,
     pub(crate) models: Vec<Model>,
-    /// Numbers of brushes and patches.
+    /// Numbers of brushes and patches: those of the leaves in order, then those of the models.
     pub(crate) members: Vec<u32>,
+    pub(crate) member_reaches: Reaches,
+    pub(crate) nearby: Nearby,
     pub(crate) brushes: Brushes,
     pub(crate) patches: Vec<Patch>,
     pub(crate) visibility: Visibility,
@@ -73,7 +89,8 @@ pub struct Map {
     pub(crate) entity_text: Vec<u8>,
     pub(crate) options: Cell<Options>,
     /// The number of the latest search.
-    pub(crate) stamp: Cell<u32>,
+    pub(crate) stamp: Cell<u64>,
+    pub(crate) shortcuts: Cell<bool>,
 }
 
 impl Map {
@@ -85,6 +102,11 @@ impl Map {
     /// Changes how later queries treat patches.
     pub fn set_options(&self, options: Options) {
         self.options.set(options);
+    }
+
+    /// With `false`, queries take the plain, slow way to the same answers. This is for tests.
+    pub fn set_shortcuts(&self, shortcuts: bool) {
+        self.shortcuts.set(shortcuts);
     }
 
     /// The text that lists the map's entities, up to its first NUL.
@@ -111,7 +133,8 @@ impl Map {
     /// Sweeps a shape through the world. The trace's `entity` is left at 0.
     pub fn trace(&self, sweep: &Sweep) -> Trace {
         let mut trace = unobstructed();
-        self.clip_to_model(&Probe::new(sweep), ModelId::WORLD, &mut trace);
+        let probe = Probe::new(sweep, sweep.capsule(), self.shortcuts.get());
+        self.clip_to_model(&probe, ModelId::WORLD, &mut trace);
         trace.end = if trace.fraction == 1.0 { sweep.end } else { sweep.point_at(trace.fraction) };
         trace
     }
@@ -123,13 +146,13 @@ impl Map {
 
     /// The leaf that holds `point`.
     pub fn leaf_at(&self, point: Vec3) -> Leaf {
-        self.tree.leaves[self.tree.leaf_at(point)]
+        self.tree.leaves[self.tree.leaf_at(self.entrance(&Bounds::new(point, point)), point)]
     }
 
     /// The leaves that a box touches, solid ones included; there is always at least one.
     #[inline]
-    pub fn leaves_touching(&self, bounds: Bounds) -> TouchedLeaves {
-        self.tree.touched_leaves(&bounds)
+    pub fn leaves_touching(&self, bounds: Bounds) -> TouchedLeaves<'_> {
+        self.tree.touched_leaves(self.entrance(&bounds), &bounds)
     }
 
     /// What may be visible from a cluster. As in ioquake3, no cluster sees what cluster 0 sees.
@@ -153,29 +176,17 @@ impl Map {
         self.models.get(model.index()).copied().unwrap_or_default()
     }
 
-    pub(crate) fn model_contents(&self, model: ModelId, point: Vec3) -> Contents {
-        let group = match model {
-            ModelId::WORLD => self.groups[self.tree.leaf_at(point)],
-            _ => self.model_data(model).group,
-        };
-        (self.brushes_in(group).iter().map(|&brush| &self.brushes.list[brush as usize]))
-            .filter(|brush| self.brushes.holds(brush, point))
-            .fold(Contents::empty(), |all, brush| all | brush.contents)
+    /// The lowest node that is known to lie above every leaf that a box touches.
+    #[inline]
+    pub(crate) fn entrance(&self, bounds: &Bounds) -> Child {
+        let around = self.nearby.grid.around(bounds).filter(|_| self.shortcuts.get());
+        around.map_or(ROOT, |around| around.entrance)
     }
 
-    #[inline]
-    pub(crate) fn brushes_in(&self, group: Group) -> &[u32] {
-        self.members(group.first_brush..group.first_patch)
-    }
-
-    #[inline]
-    pub(crate) fn patches_in(&self, group: Group) -> &[u32] {
-        if self.options.get().curves { self.members(group.first_patch..group.end) } else { &[] }
-    }
-
-    #[inline]
-    fn members(&self, range: Range<u32>) -> &[u32] {
-        &self.members[range.start as usize..range.end as usize]
+    /// The position of each of a group's members, and its number among brushes and then patches.
+    pub(crate) fn pieces_in(&self, group: Group) -> impl Iterator<Item = (usize, usize)> {
+        let piece = |offset: usize| move |at: usize| (at, offset + self.members[at] as usize);
+        group.brushes().map(piece(0)).chain(group.patches().map(piece(self.brushes.list.len())))
     }
 }
 

@@ -3,9 +3,12 @@
 
 use q3_abi::{Contents, Trace};
 use q3_base::{Bounds, Vec3};
+use wide::f32x4;
 
 use crate::capsule::Capsule;
+use crate::lanes::widen;
 use crate::plane::{CLEARANCE, Heights, Plane};
+use crate::sieve::TAME_RANGE;
 
 /// What fills a sweep's `size`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,6 +44,11 @@ impl Sweep {
     }
 
     #[inline]
+    pub(crate) fn capsule(&self) -> Option<Capsule> {
+        (self.shape == Shape::Capsule).then(|| Capsule::upright(centre(self.size).1))
+    }
+
+    #[inline]
     pub(crate) fn point_at(&self, fraction: f32) -> Vec3 {
         self.start + (self.end - self.start) * fraction
     }
@@ -73,6 +81,13 @@ pub(crate) fn apart(a: &Bounds, b: &Bounds, gap: f64) -> bool {
     })
 }
 
+/// Whether a box lies within [`TAME_RANGE`], and so is free of NaN too.
+#[inline]
+pub(crate) fn is_tame(bounds: &Bounds) -> bool {
+    let within = |corner: Vec3| widen(corner).abs().simd_lt(f32x4::splat(TAME_RANGE));
+    (within(bounds.min) & within(bounds.max)).all()
+}
+
 /// A centred sweep, with what each test needs to know about it.
 #[derive(Clone, Copy)]
 pub(crate) struct Probe {
@@ -84,17 +99,13 @@ pub(crate) struct Probe {
     /// All the space that the shape passes through.
     pub bounds: Bounds,
     pub moves: bool,
+    /// Whether shortcuts may serve it: it is a proper box within [`TAME_RANGE`].
+    pub tame: bool,
 }
 
 impl Probe {
     #[inline]
-    pub fn new(sweep: &Sweep) -> Self {
-        let is_capsule = sweep.shape == Shape::Capsule;
-        Self::with_capsule(sweep, is_capsule.then(|| Capsule::upright(centre(sweep.size).1)))
-    }
-
-    #[inline]
-    pub fn with_capsule(sweep: &Sweep, capsule: Option<Capsule>) -> Self {
+    pub fn new(sweep: &Sweep, capsule: Option<Capsule>, shortcuts: bool) -> Self {
         let Sweep { start, end, size, mask, .. } = sweep.centred();
         let low = Vec3::from_fn(|i| if start[i] < end[i] { start[i] } else { end[i] });
         let high = Vec3::from_fn(|i| if start[i] < end[i] { end[i] } else { start[i] });
@@ -102,7 +113,9 @@ impl Probe {
             None => Bounds::new(low + size.min, high + size.max),
             Some(capsule) => capsule.around(Bounds::new(low, high)),
         };
-        Self { start, end, size, mask, capsule, bounds, moves: sweep.start != sweep.end }
+        let proper = widen(size.min).simd_le(f32x4::ZERO) & widen(size.max).simd_ge(f32x4::ZERO);
+        let tame = shortcuts & capsule.is_none() & proper.all() & is_tame(&bounds);
+        Self { start, end, size, mask, capsule, bounds, moves: sweep.start != sweep.end, tame }
     }
 
     #[inline]

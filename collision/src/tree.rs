@@ -1,11 +1,13 @@
 //! The tree of planes that divides the world into leaves, and the three ways through it: with a
 //! point, a box and a sweep.
 //!
-//! Leaves are numbered from the frontmost to the backmost, so those under a node are a range.
+//! Leaves and their members are stored from the frontmost to the backmost, so the members under
+//! a node are a range.
 
-use std::ops::{Deref, Range};
+use std::ops::Range;
 
 use q3_base::{Bounds, Vec3};
+use wide::f32x4;
 
 use crate::areas::Area;
 use crate::plane::{CLEARANCE, Plane, SLANTED};
@@ -27,25 +29,28 @@ pub struct Leaf {
     pub area: Option<Area>,
 }
 
-/// The first 128 leaves that a box touches, as a slice, front before back.
+/// The first 128 leaves that a box touches, front before back.
 #[derive(Clone, Debug)]
-pub struct TouchedLeaves {
-    leaves: [Leaf; MAX_TOUCHED_LEAVES],
+pub struct TouchedLeaves<'a> {
+    all: &'a [Leaf],
+    numbers: [u32; MAX_TOUCHED_LEAVES],
     count: usize,
     /// The cluster of the last touched leaf that has one, even beyond the first 128.
     pub last_cluster: Option<Cluster>,
 }
 
-impl Deref for TouchedLeaves {
-    type Target = [Leaf];
-
-    fn deref(&self) -> &[Leaf] {
-        &self.leaves[..self.count]
+impl TouchedLeaves<'_> {
+    /// The leaves in order.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Leaf> + Clone {
+        self.numbers[..self.count].iter().map(|&number| &self.all[number as usize])
     }
 }
 
 /// A node's number, or the complement of a leaf's.
 pub(crate) type Child = i32;
+
+pub(crate) const ROOT: Child = 0;
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
@@ -53,21 +58,21 @@ pub(crate) struct Node {
     pub plane: Plane,
     /// Front, then back.
     pub children: [Child; 2],
-    pub first_back_leaf: u32,
+    pub first_back_member: u32,
     pub kind: u8,
 }
 
 impl Node {
     #[inline]
-    fn axis(&self) -> Option<usize> {
+    pub fn axis(&self) -> Option<usize> {
         (self.kind < SLANTED).then_some(usize::from(self.kind))
     }
 
     #[inline]
-    fn height_of(&self, point: &Vec3) -> f32 {
+    fn height_of(&self, point: &[f32; 4]) -> f32 {
         match self.axis() {
             Some(axis) => point[axis] - self.plane.distance,
-            None => self.plane.height_of(*point),
+            None => self.plane.height_of(Vec3::new(point[0], point[1], point[2])),
         }
     }
 
@@ -92,39 +97,30 @@ pub(crate) trait Visitor {
     /// How much of the line is still free.
     fn fraction(&self) -> f32;
 
-    /// Whether anything in these leaves could change the answer.
-    fn wants(&self, _leaves: &Range<u32>) -> bool {
+    /// Whether any of these members could change the answer.
+    fn wants(&self, _members: &Range<u32>) -> bool {
         true
     }
 
     fn visit(&mut self, leaf: usize);
 }
 
-/// A stretch of a sweep's line.
+/// A stretch of a sweep's line. Each end is a point, and in the last lane its fraction.
 #[derive(Clone, Copy)]
 struct Stretch {
-    start: Vec3,
-    end: Vec3,
-    from: f32,
-    to: f32,
+    start: f32x4,
+    end: f32x4,
 }
 
 impl Stretch {
     #[inline]
-    fn at(&self, part: f32) -> (Vec3, f32) {
-        (self.start + (self.end - self.start) * part, self.from + (self.to - self.from) * part)
+    fn at(&self, part: f32) -> f32x4 {
+        self.start + (self.end - self.start) * f32x4::splat(part)
     }
 
     #[inline]
-    fn before(&self, part: f32) -> Self {
-        let (end, to) = self.at(part);
-        Self { end, to, ..*self }
-    }
-
-    #[inline]
-    fn after(&self, part: f32) -> Self {
-        let (start, from) = self.at(part);
-        Self { start, from, ..*self }
+    fn lies_beyond(&self, fraction: f32) -> bool {
+        fraction <= self.start.as_array()[3]
     }
 }
 
@@ -136,20 +132,26 @@ struct Split {
 }
 
 impl Split {
+    /// `start` and `end` are the stretch's heights, and `reach` is the probe's across the plane.
     #[inline]
     fn new(start: f32, end: f32, reach: f32) -> Self {
+        let whole = Self { near_side: usize::from(start < end), near_until: 1.0, far_from: 0.0 };
+        // The division would say the same of a probe that straddles the plane all the way.
+        if start.abs() < reach - 1.0 && end.abs() < reach - 1.0 && reach <= SLANTED_REACH {
+            return whole;
+        }
         let scale = f64::from(1.0 / (start - end));
         let part = |height: f32, slack: f64| {
             (((f64::from(height) + slack) * scale) as f32).clamp(0.0, 1.0)
         };
-        let (near_side, near_until, far_from) = if start < end {
-            (1, part(start - reach, CLEARANCE), part(start + reach, CLEARANCE))
+        let (near_until, far_from) = if start < end {
+            (part(start - reach, CLEARANCE), part(start + reach, CLEARANCE))
         } else if start > end {
-            (0, part(start + reach, CLEARANCE), part(start - reach, -CLEARANCE))
+            (part(start + reach, CLEARANCE), part(start - reach, -CLEARANCE))
         } else {
-            (0, 1.0, 0.0)
+            return whole;
         };
-        Self { near_side, near_until, far_from }
+        Self { near_until, far_from, ..whole }
     }
 }
 
@@ -163,93 +165,94 @@ pub(crate) struct Tree {
 impl Tree {
     /// The node that `child` names; a leaf's complement is beyond them all.
     #[inline]
-    fn node(&self, child: Child) -> Option<&Node> {
+    pub fn node(&self, child: Child) -> Option<&Node> {
         self.nodes.get(child as usize)
     }
 
     #[inline]
-    pub fn leaf_at(&self, point: Vec3) -> usize {
-        let mut child = 0;
+    pub fn leaf_at(&self, mut child: Child, point: Vec3) -> usize {
+        let point = [point.x, point.y, point.z, 0.0];
         while let Some(node) = self.node(child) {
             child = node.children[usize::from(node.height_of(&point) < 0.0)];
         }
         !child as usize
     }
 
-    pub fn touched_leaves(&self, bounds: &Bounds) -> TouchedLeaves {
-        let leaves = [Leaf::default(); MAX_TOUCHED_LEAVES];
-        let mut touched = TouchedLeaves { leaves, count: 0, last_cluster: None };
-        self.each_leaf_in(bounds, |index| {
-            let leaf = self.leaves[index];
-            touched.last_cluster = leaf.cluster.or(touched.last_cluster);
-            if let Some(slot) = touched.leaves.get_mut(touched.count) {
-                *slot = leaf;
+    #[inline]
+    pub fn touched_leaves(&self, entrance: Child, bounds: &Bounds) -> TouchedLeaves<'_> {
+        let (all, numbers) = (&self.leaves[..], [0; MAX_TOUCHED_LEAVES]);
+        let mut touched = TouchedLeaves { all, numbers, count: 0, last_cluster: None };
+        self.each_leaf_in(entrance, bounds, &mut |leaf| {
+            touched.last_cluster = all[leaf].cluster.or(touched.last_cluster);
+            if let Some(slot) = touched.numbers.get_mut(touched.count) {
+                *slot = leaf as u32;
                 touched.count += 1;
             }
         });
         touched
     }
 
-    /// Visits the leaves that a box touches, front before back.
-    #[inline]
-    pub fn each_leaf_in(&self, bounds: &Bounds, mut visit: impl FnMut(usize)) {
-        self.each_leaf_under(0, bounds, &mut visit);
-    }
-
-    fn each_leaf_under(&self, mut child: Child, bounds: &Bounds, visit: &mut impl FnMut(usize)) {
+    /// Visits the leaves under `child` that a box touches, front before back.
+    pub fn each_leaf_in(&self, mut child: Child, bounds: &Bounds, visit: &mut impl FnMut(usize)) {
         while let Some(node) = self.node(child) {
-            let (front, back) = node.sides_of(bounds);
-            if front && back {
-                self.each_leaf_under(node.children[0], bounds, visit);
-            }
-            child = node.children[usize::from(back)];
+            let [in_front, behind] = node.children;
+            child = match node.sides_of(bounds) {
+                (_, false) => in_front,
+                (false, true) => behind,
+                (true, true) => {
+                    self.each_leaf_in(in_front, bounds, visit);
+                    behind
+                }
+            };
         }
         visit(!child as usize);
     }
 
     /// Visits the leaves along a moving probe, near before far, until it has been stopped.
     #[inline]
-    pub fn sweep(&self, probe: &Probe, visitor: &mut impl Visitor) {
+    pub fn sweep(&self, entrance: Child, probe: &Probe, visitor: &mut impl Visitor) {
         let Vec3 { x, y, z } = probe.size.max;
         let reach = if probe.is_point() { [0.0; 4] } else { [x, y, z, SLANTED_REACH] };
-        let whole = Stretch { start: probe.start, end: probe.end, from: 0.0, to: 1.0 };
-        self.sweep_under(0, 0..self.leaves.len() as u32, whole, &reach, visitor);
+        let mark = |Vec3 { x, y, z }, fraction| f32x4::from_array([x, y, z, fraction]);
+        let whole = Stretch { start: mark(probe.start, 0.0), end: mark(probe.end, 1.0) };
+        self.sweep_under(entrance, 0..u32::MAX, whole, &reach, visitor);
     }
 
+    /// `members` holds at least those under `child`.
     fn sweep_under(
         &self,
         mut child: Child,
-        mut leaves: Range<u32>,
+        mut members: Range<u32>,
         mut stretch: Stretch,
         reach_by_kind: &[f32; 4],
         visitor: &mut impl Visitor,
     ) {
-        if visitor.fraction() <= stretch.from {
-            return;
-        }
         while let Some(node) = self.node(child) {
-            let (start, end) = (node.height_of(&stretch.start), node.height_of(&stretch.end));
+            let start = node.height_of(stretch.start.as_array());
+            let end = node.height_of(stretch.end.as_array());
             let reach = reach_by_kind[usize::from(node.kind % 4)];
             let margin = reach + 1.0;
-            let halves = [leaves.start..node.first_back_leaf, node.first_back_leaf..leaves.end];
-            let side = if start >= margin && end >= margin {
-                0
-            } else if start < -margin && end < -margin {
-                1
-            } else {
-                let Split { near_side, near_until, far_from } = Split::new(start, end, reach);
-                if visitor.wants(&halves[near_side]) {
-                    let (child, leaves) = (node.children[near_side], halves[near_side].clone());
-                    let near = stretch.before(near_until);
-                    self.sweep_under(child, leaves, near, reach_by_kind, visitor);
-                }
-                stretch = stretch.after(far_from);
-                if visitor.fraction() <= stretch.from || !visitor.wants(&halves[1 - near_side]) {
-                    return;
-                }
-                1 - near_side
-            };
-            (child, leaves) = (node.children[side], halves[side].clone());
+            let front = (node.children[0], members.start..node.first_back_member);
+            let back = (node.children[1], node.first_back_member..members.end);
+            if start >= margin && end >= margin {
+                (child, members) = front;
+                continue;
+            }
+            if start < -margin && end < -margin {
+                (child, members) = back;
+                continue;
+            }
+            let Split { near_side, near_until, far_from } = Split::new(start, end, reach);
+            let (near, far) = if near_side == 0 { (front, back) } else { (back, front) };
+            if visitor.wants(&near.1) {
+                let stretch = Stretch { end: stretch.at(near_until), ..stretch };
+                self.sweep_under(near.0, near.1, stretch, reach_by_kind, visitor);
+            }
+            stretch.start = stretch.at(far_from);
+            if stretch.lies_beyond(visitor.fraction()) || !visitor.wants(&far.1) {
+                return;
+            }
+            (child, members) = far;
         }
         visitor.visit(!child as usize);
     }

@@ -14,6 +14,7 @@ use super::{Border, Facet, Patch};
 use crate::error::PatchFault;
 use crate::file::Shader;
 use crate::plane::Plane;
+use crate::sieve::{Reaches, hull, reach_behind};
 
 /// Clients refuse a patch with more control points.
 const MAX_POINTS: usize = 1024;
@@ -33,6 +34,7 @@ pub(crate) struct PatchMaker {
     planes: PlaneSet,
     facets: Vec<Facet>,
     borders: Vec<Border>,
+    reaches: Vec<Bounds>,
     /// The borders of the facet being made.
     own: Vec<Border>,
     outline: Polygon,
@@ -72,8 +74,12 @@ impl PatchMaker {
         self.planes.clear();
         self.facets.clear();
         self.borders.clear();
+        self.reaches.clear();
         self.add_mesh(&mesh)?;
+        let reaches = &self.reaches;
         Ok(Patch {
+            reach: hull(reaches),
+            facet_reaches: Reaches::new(reaches.len(), |facet| reaches[facet]),
             bounds: mesh.bounds().grown(1.0),
             contents: shader.contents,
             stamp: Cell::default(),
@@ -171,6 +177,8 @@ impl PatchMaker {
         if self.facets.len() == MAX_FACETS {
             return Err(PatchFault::TooMany { what: "facets", limit: MAX_FACETS });
         }
+        let borders = self.own.iter().map(|border| border.facing_out(&self.planes.list));
+        self.reaches.push(reach_behind(borders.chain([self.planes.get(surface)])));
         let first = self.borders.len() as u16;
         self.borders.extend(&self.own);
         self.facets.push(Facet { surface, borders: first..self.borders.len() as u16 });

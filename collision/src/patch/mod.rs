@@ -17,9 +17,11 @@ use q3_abi::{Contents, Trace};
 use q3_base::Bounds;
 
 pub(crate) use self::facets::PatchMaker;
+use crate::lanes::{FourPlanes, in_fours, set_bits};
 use crate::map::Options;
 use crate::plane::{Heights, Plane, Span};
 use crate::probe::Probe;
+use crate::sieve::{Reaches, Sieve};
 
 /// The fraction at which a line meets a plane that it never crosses.
 const NEVER: f32 = 99999.0;
@@ -54,12 +56,22 @@ struct Facet {
     borders: Range<u16>,
 }
 
+/// Where a probe stops, and the plane that stops it.
+#[derive(Clone, Copy)]
+pub(crate) struct FacetHit {
+    fraction: f32,
+    plane: Plane,
+}
+
 pub(crate) struct Patch {
     pub bounds: Bounds,
     pub contents: Contents,
     /// The last search that tested it; a patch can lie in many leaves.
-    pub stamp: Cell<u32>,
+    pub stamp: Cell<u64>,
+    /// The space outside which a tame probe cannot notice it.
+    pub reach: Bounds,
     surface_flags: i32,
+    facet_reaches: Reaches,
     planes: Box<[Plane]>,
     facets: Box<[Facet]>,
     borders: Box<[Border]>,
@@ -68,30 +80,62 @@ pub(crate) struct Patch {
 impl Patch {
     /// Shortens `trace` if a moving probe meets the patch sooner.
     #[inline]
-    pub fn clip(&self, probe: &Probe, options: Options, trace: &mut Trace) {
-        if !probe.nears(&self.bounds) || (probe.is_point() && !options.curves_stop_points) {
-            return;
-        }
-        let before = trace.fraction;
-        for facet in &self.facets {
-            let hit = match probe.is_point() {
-                true => self.point_hit(facet, probe, trace.fraction),
-                false => self.shape_hit(facet, probe, trace.fraction),
-            };
-            if let Some((fraction, plane)) = hit {
-                trace.fraction = fraction;
-                (trace.plane.normal, trace.plane.distance) = (plane.normal, plane.distance);
-            }
-        }
-        if trace.fraction < before {
-            (trace.surface_flags, trace.contents) = (self.surface_flags, self.contents);
+    pub fn clip(&self, probe: &Probe, sieve: &impl Sieve, options: Options, trace: &mut Trace) {
+        if let Some(hit) = self.hit(probe, sieve, options, trace.fraction) {
+            self.record(hit, trace);
         }
     }
 
+    /// Where a moving probe meets the patch before the fraction `limit`.
+    #[inline(never)]
+    pub fn hit(
+        &self,
+        probe: &Probe,
+        sieve: &impl Sieve,
+        options: Options,
+        mut limit: f32,
+    ) -> Option<FacetHit> {
+        let is_point = probe.is_point();
+        if !options.curves
+            || (is_point && !options.curves_stop_points)
+            || !probe.nears(&self.bounds)
+        {
+            return None;
+        }
+        let mut nearest = None;
+        for facet in self.facets(sieve, limit) {
+            let hit = match (is_point, probe.tame) {
+                (true, _) => self.point_hit(facet, probe, limit),
+                (false, true) => self.tame_hit(facet, probe, limit),
+                (false, false) => self.shape_hit(facet, probe, limit),
+            };
+            if let Some(hit) = hit {
+                (nearest, limit) = (Some(hit), hit.fraction);
+            }
+        }
+        nearest
+    }
+
+    /// The plane's kind and sign bits stay as they were.
+    #[inline]
+    pub fn record(&self, FacetHit { fraction, plane }: FacetHit, trace: &mut Trace) {
+        if fraction < trace.fraction {
+            (trace.surface_flags, trace.contents) = (self.surface_flags, self.contents);
+        }
+        trace.fraction = fraction;
+        (trace.plane.normal, trace.plane.distance) = (plane.normal, plane.distance);
+    }
+
     /// Whether a probe at rest touches the patch.
-    pub fn overlaps(&self, probe: &Probe) -> bool {
+    pub fn overlaps(&self, probe: &Probe, sieve: &impl Sieve, options: Options) -> bool {
         let outside = |plane: Plane| probe.heights(plane).start > 0.0;
-        self.facets.iter().any(|facet| !self.pushed_out(facet, probe).any(outside))
+        options.curves
+            && self.facets(sieve, 1.0).any(|facet| !self.pushed_out(facet, probe).any(outside))
+    }
+
+    #[inline]
+    fn facets(&self, sieve: &impl Sieve, limit: f32) -> impl Iterator<Item = &Facet> {
+        self.facet_reaches.sift(0..self.facets.len(), sieve, limit).map(|index| &self.facets[index])
     }
 
     #[inline]
@@ -113,28 +157,56 @@ impl Patch {
         iter::once(probe.push_out(self.planes[usize::from(facet.surface)])).chain(borders)
     }
 
-    /// Where a box or capsule meets a facet before `limit`, and the pushed-out plane that it meets.
-    fn shape_hit(&self, facet: &Facet, probe: &Probe, limit: f32) -> Option<(f32, Plane)> {
-        let mut span = Span::WHOLE;
-        let mut entered = (0, Plane::default());
+    /// Where a box or capsule meets a facet before `limit`.
+    fn shape_hit(&self, facet: &Facet, probe: &Probe, limit: f32) -> Option<FacetHit> {
+        let (mut span, mut entered) = (Span::WHOLE, 0);
         for (index, plane) in self.pushed_out(facet, probe).enumerate() {
             let heights = probe.heights(plane);
             if heights.stay_in_front() {
                 return None;
             }
             if span.cut(heights) {
-                entered = (index, plane);
+                entered = index;
             }
         }
-        let (index, plane) = entered;
-        let from_behind = index == facet.borders.len();
-        span.entry().filter(|&entry| entry < limit && !from_behind).map(|entry| (entry, plane))
+        self.entry(facet, probe, span.entry().filter(|&entry| entry < limit)?, entered)
+    }
+
+    /// The same for a tame probe, four borders at a time.
+    #[inline]
+    fn tame_hit(&self, facet: &Facet, probe: &Probe, limit: f32) -> Option<FacetHit> {
+        let (mut span, mut entered) = (Span::WHOLE, 0);
+        let above = probe.heights(probe.push_out(self.planes[usize::from(facet.surface)]));
+        if above.stay_in_front() {
+            return None;
+        }
+        span.cut(above);
+        for (index, borders) in in_fours(self.borders(facet)).enumerate() {
+            let planes = FourPlanes::new(borders.map(|border| self.planes[border.plane()]));
+            let signs = bytemuck::cast(borders.map(|border| u32::from(border.is_flipped()) << 31));
+            let heights = planes.flipped(signs).heights(probe, planes.corner_offset(probe).abs());
+            if heights.any_stay_in_front() {
+                return None;
+            }
+            for lane in set_bits(heights.crossed()) {
+                if span.cut(heights.lane(lane)) {
+                    entered = 1 + 4 * index + lane;
+                }
+            }
+        }
+        self.entry(facet, probe, span.entry().filter(|&entry| entry < limit)?, entered)
+    }
+
+    /// The hit on one of a facet's pushed-out planes. The last is its back, which stops nothing.
+    fn entry(&self, facet: &Facet, probe: &Probe, fraction: f32, index: usize) -> Option<FacetHit> {
+        let plane = self.pushed_out(facet, probe).nth(index)?;
+        (index != facet.borders.len()).then_some(FacetHit { fraction, plane })
     }
 
     /// Where a point meets a facet by `limit`. It would slip through a volume without thickness,
     /// so this asks whether it is within every border when it crosses the surface.
     #[inline]
-    fn point_hit(&self, facet: &Facet, probe: &Probe, limit: f32) -> Option<(f32, Plane)> {
+    fn point_hit(&self, facet: &Facet, probe: &Probe, limit: f32) -> Option<FacetHit> {
         let heights = |plane: &Plane| {
             let offset = probe.corner_offset(plane.normal);
             let [start, end] = [probe.start, probe.end].map(|at| plane.height_of(at) + offset);
@@ -154,7 +226,7 @@ impl Patch {
             }
         };
         let misses = arrival > limit || self.borders(facet).iter().any(passes_outside);
-        (!misses).then(|| (above.stop(), surface))
+        (!misses).then(|| FacetHit { fraction: above.stop(), plane: surface })
     }
 }
 

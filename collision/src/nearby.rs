@@ -1,0 +1,213 @@
+//! The search for a short sweep, which is most of what a game asks.
+//!
+//! The plain search spends its time in leaves and on brushes that turn out not to matter. This one
+//! asks the [`Grid`] what is near, and finds out first what the probe would meet. Usually that is
+//! nothing. Otherwise it still has to learn whether, and in which order, the plain search would
+//! get there, so it walks the same tree, but only towards the leaves that list what was met.
+
+use std::ops::Range;
+
+use q3_abi::{Contents, Trace};
+use q3_base::Bounds;
+use wide::f32x4;
+
+use crate::brush::Contact;
+use crate::grid::{Grid, Neighbourhood};
+use crate::lanes::{set_bits, widen};
+use crate::map::{Map, ModelId};
+use crate::patch::FacetHit;
+use crate::probe::Probe;
+use crate::sieve::MARGIN;
+use crate::tree::Visitor;
+
+/// A sweep that meets more than this at once is left to the other searches.
+const MAX_MEETINGS: usize = 8;
+
+/// A brush or a patch, as far as the first test needs it.
+#[derive(Clone, Copy)]
+struct Piece {
+    min: f32x4,
+    max: f32x4,
+}
+
+/// The world's matter by place. Pieces are numbered brushes first, then patches.
+#[derive(Default)]
+pub(crate) struct Nearby {
+    pub grid: Grid,
+    pieces: Vec<Piece>,
+    /// Where each piece's part of `listings` begins, and where the last one's ends.
+    first_listing: Vec<u32>,
+    /// For each piece in turn, its ascending positions in the leaves' part of [`Map::members`].
+    listings: Vec<u32>,
+}
+
+impl Nearby {
+    pub fn new(map: &Map) -> Self {
+        let (brushes, patches) = (&map.brushes.list, &map.patches);
+        let listed = || map.groups.iter().flat_map(|&group| map.pieces_in(group));
+        let mut first_listing = vec![0_u32; brushes.len() + patches.len() + 1];
+        listed().for_each(|(_, piece)| first_listing[piece + 1] += 1);
+        for piece in 1..first_listing.len() {
+            first_listing[piece] += first_listing[piece - 1];
+        }
+        let mut next = first_listing.clone();
+        let mut listings = vec![0; next[next.len() - 1] as usize];
+        listed().for_each(|(position, piece)| {
+            listings[next[piece] as usize] = position as u32;
+            next[piece] += 1;
+        });
+
+        let reaches: Vec<Option<Bounds>> = (brushes.iter().map(|brush| brush.reach()))
+            .chain(patches.iter().map(|patch| patch.bounds.grown(MARGIN)))
+            .zip(first_listing.windows(2))
+            .map(|(reach, listing)| (listing[0] < listing[1]).then_some(reach))
+            .collect();
+        let piece = |Bounds { min, max }| Piece { min: widen(min), max: widen(max) };
+        Self {
+            grid: Grid::new(map.model_bounds(ModelId::WORLD), &reaches, &map.tree),
+            pieces: reaches.iter().map(|reach| piece(reach.unwrap_or_default())).collect(),
+            first_listing,
+            listings,
+        }
+    }
+
+    /// Calls `visit` with each of `pieces` that overlaps `bounds`, until it returns `None`.
+    #[inline]
+    fn each_overlapping(
+        &self,
+        pieces: &[u32],
+        bounds: &Bounds,
+        mut visit: impl FnMut(usize) -> Option<()>,
+    ) -> Option<()> {
+        let (min, max) = (widen(bounds.min), widen(bounds.max));
+        for batch in pieces.chunks(u32::BITS as usize) {
+            // Gathering bits first spares a badly predicted branch for each piece.
+            let overlapping = batch.iter().rev().fold(0, |bits, &piece| {
+                let piece = &self.pieces[piece as usize];
+                bits * 2 + u32::from((piece.min.simd_gt(max) | piece.max.simd_lt(min)).none())
+            });
+            set_bits(overlapping).try_for_each(|index| visit(batch[index] as usize))?;
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn listings_of(&self, piece: usize) -> &[u32] {
+        &self.listings[self.first_listing[piece] as usize..self.first_listing[piece + 1] as usize]
+    }
+}
+
+/// What a probe would find if this were the only matter in the world.
+#[derive(Clone, Copy)]
+enum Finding {
+    Brush(u32, Contact),
+    Patch(u32, FacetHit),
+}
+
+#[derive(Clone, Copy)]
+struct Meeting<'a> {
+    finding: Finding,
+    listings: &'a [u32],
+}
+
+impl Meeting<'_> {
+    /// Its first position among these members.
+    #[inline]
+    fn position_in(&self, members: &Range<u32>) -> Option<u32> {
+        let skipped = self.listings.partition_point(|&position| position < members.start);
+        self.listings.get(skipped).copied().filter(|&position| position < members.end)
+    }
+}
+
+impl Map {
+    /// Clips a tame, moving probe to the world, or returns `None` with `trace` untouched.
+    #[inline]
+    pub(crate) fn sweep_nearby(&self, probe: &Probe, trace: &mut Trace) -> Option<()> {
+        let Neighbourhood { pieces, entrance } = self.nearby.grid.around(&probe.bounds)?;
+        let (mut meetings, mut count) = (None, 0);
+        self.nearby.each_overlapping(pieces, &probe.bounds, |piece| {
+            if let Some(finding) = self.meet(piece, probe) {
+                let meeting = Meeting { finding, listings: self.nearby.listings_of(piece) };
+                *meetings.get_or_insert([meeting; MAX_MEETINGS]).get_mut(count)? = meeting;
+                count += 1;
+            }
+            Some(())
+        })?;
+        if let Some(meetings) = &mut meetings {
+            let mut walk = Walk { map: self, probe, pending: &mut meetings[..count], trace };
+            self.tree.sweep(entrance, probe, &mut walk);
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn meet(&self, piece: usize, probe: &Probe) -> Option<Finding> {
+        let stops = |contents: Contents| contents.intersects(probe.mask).then_some(());
+        if let Some(brush) = self.brushes.list.get(piece) {
+            stops(brush.contents)?;
+            return Some(Finding::Brush(piece as u32, self.brushes.contact(brush, probe)?));
+        }
+        let number = piece - self.brushes.list.len();
+        stops(self.patches[number].contents)?;
+        let hit = self.patches[number].hit(probe, &probe.bounds, self.options.get(), 1.0)?;
+        Some(Finding::Patch(number as u32, hit))
+    }
+}
+
+struct Walk<'a, 'm> {
+    map: &'a Map,
+    probe: &'a Probe,
+    /// What the probe meets, less what the walk has reached already.
+    pending: &'a mut [Meeting<'m>],
+    trace: &'a mut Trace,
+}
+
+impl Walk<'_, '_> {
+    #[inline]
+    fn record(&mut self, finding: Finding) {
+        let Self { map, probe, .. } = *self;
+        match finding {
+            Finding::Brush(brush, contact) => {
+                map.brushes.record(&map.brushes.list[brush as usize], contact, self.trace);
+            }
+            Finding::Patch(patch, hit) if self.trace.fraction == 1.0 => {
+                map.patches[patch as usize].record(hit, self.trace);
+            }
+            // What a point finds depends on how far it can still go.
+            Finding::Patch(patch, _) => {
+                map.patches[patch as usize].clip(
+                    probe,
+                    &probe.bounds,
+                    map.options.get(),
+                    self.trace,
+                );
+            }
+        }
+    }
+}
+
+impl Visitor for Walk<'_, '_> {
+    #[inline]
+    fn fraction(&self) -> f32 {
+        if self.pending.is_empty() { 0.0 } else { self.trace.fraction }
+    }
+
+    #[inline]
+    fn wants(&self, members: &Range<u32>) -> bool {
+        self.pending.iter().any(|meeting| meeting.position_in(members).is_some())
+    }
+
+    #[inline]
+    fn visit(&mut self, leaf: usize) {
+        let group = self.map.groups[leaf];
+        let members = group.first_brush..group.end;
+        while self.trace.fraction != 0.0 {
+            let listed = (self.pending.iter().enumerate())
+                .filter_map(|(index, meeting)| Some((meeting.position_in(&members)?, index)));
+            let Some((_, first)) = listed.min() else { return };
+            self.record(self.pending[first].finding);
+            self.pending[first] = self.pending[0];
+            self.pending.split_off_first_mut();
+        }
+    }
+}
