@@ -23,6 +23,9 @@ pub trait World {
         mask: Contents,
     ) -> Trace;
 
+    /// What an entity is made of, whether it is linked or not. An unused slot holds nothing.
+    fn entity_contents(&self, entity: EntityNum) -> Contents;
+
     /// What the map and all entities hold at a point.
     fn point_contents(&self, point: Vec3) -> Contents;
 
