@@ -130,7 +130,7 @@ impl<E: Engine> BotChatCalls for Context<'_, E> {
             tracing::info!("{}", Escaped(&message));
         } else if let Some(client) = client {
             command.extend_from_slice(&message);
-            self.bots.commands.push_back((client, command));
+            self.bots.actions.command(client, command);
         }
         Ok(())
     }

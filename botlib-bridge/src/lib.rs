@@ -13,8 +13,6 @@ mod navigation;
 mod scripts;
 mod weapons;
 
-use std::collections::VecDeque;
-
 use q3_abi::syscalls::{
     BotActionCalls, BotCharacterCalls, BotChatCalls, BotLibraryCalls, BotMovementCalls,
     BotNavigationCalls, BotScriptCalls, BotWeaponCalls,
@@ -22,6 +20,10 @@ use q3_abi::syscalls::{
 use q3_abi::{Arguments, Buffer, ClientNum, Pointer, Result};
 use q3_base::BString;
 pub use q3_botlib::Files;
+use q3_botlib::actions::Actions;
+use q3_botlib::movement::Movement;
+use q3_botlib::navigation::Navigation;
+pub use q3_botlib::navigation::TravelKind;
 pub use q3_botlib::world::World;
 use q3_botlib::{Random, Variables};
 
@@ -33,8 +35,9 @@ pub struct Bots {
     variables: Variables,
     random: Random,
     mind: mind::Mind,
-    /// What bots have typed, waiting to be run as their client commands.
-    commands: VecDeque<(ClientNum, BString)>,
+    navigation: Navigation,
+    movement: Movement,
+    actions: Actions,
 }
 
 /// The library and the server, for the length of one syscall.
@@ -50,7 +53,9 @@ impl Bots {
             variables: Variables::default(),
             random: Random::new(seed),
             mind: mind::Mind::default(),
-            commands: VecDeque::new(),
+            navigation: Navigation::default(),
+            movement: Movement::default(),
+            actions: Actions::default(),
         }
     }
 
@@ -71,7 +76,7 @@ impl Bots {
 
     /// The oldest command that a bot has typed, such as `say hello`.
     pub fn next_client_command(&mut self) -> Option<(ClientNum, BString)> {
-        self.commands.pop_front()
+        self.actions.next_command()
     }
 
     /// Sets a library variable, as the game does.
@@ -83,12 +88,14 @@ impl Bots {
     pub fn shut_down(&mut self) {
         self.variables = Variables::default();
         self.mind = mind::Mind::default();
-        self.commands.clear();
+        self.navigation = Navigation::default();
+        self.movement = Movement::default();
+        self.actions = Actions::default();
     }
 
     /// Whether the map's navigation file is loaded, so that bots can play.
     pub fn has_navigation(&self) -> bool {
-        false
+        self.navigation.is_loaded()
     }
 
     fn now(&self) -> f32 {

@@ -13,7 +13,9 @@ pub enum LoadError {
     #[error("it is AAS version {0}, not 4 or 5")]
     Version(i32),
     /// The map has changed since it was compiled.
-    #[error("it was compiled for a map with checksum {file}, not {map}; compile it again with bspc")]
+    #[error(
+        "it was compiled for a map with checksum {file}, not {map}; compile it again with bspc"
+    )]
     Stale {
         /// The checksum in the file.
         file: i32,

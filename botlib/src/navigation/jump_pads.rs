@@ -70,12 +70,14 @@ impl Navigation {
         let (direction, distance) = to_apex.direction_and_length();
         let velocity = (direction * (distance / time * 1.1)).with_z(time * self.physics.gravity);
 
-        let trace = self.sweep(world, centre.with_z(centre.z + 64.0), centre, Presence::CROUCHING, -1);
+        let trace =
+            self.sweep(world, centre.with_z(centre.z + 64.0), centre, Presence::CROUCHING, -1);
         let floor = if trace.start_solid == 0 { trace.end } else { centre };
-        let (area, _) = (self.areas_in_box(origins_touching(bounds, Presence::CROUCHING)).into_iter())
-            .filter_map(|area| Some((area, self.map.surfaces.jump_pad_volume(area)?)))
-            .filter(|&(_, volume)| volume >= 0.0)
-            .reduce(|best, next| if next.1 >= best.1 { next } else { best })?;
+        let (area, _) =
+            (self.areas_in_box(origins_touching(bounds, Presence::CROUCHING)).into_iter())
+                .filter_map(|area| Some((area, self.map.surfaces.jump_pad_volume(area)?)))
+                .filter(|&(_, volume)| volume >= 0.0)
+                .reduce(|best, next| if next.1 >= best.1 { next } else { best })?;
         Some(JumpPad { area, origin: floor.with_z(floor.z + 0.125), velocity })
     }
 }

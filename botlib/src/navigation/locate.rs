@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use q3_abi::{EntityNum, Trace};
 use q3_abi::bot::{AreaFlags, Presence};
+use q3_abi::{EntityNum, Trace};
 use q3_base::{Bounds, Vec3};
 
 use super::physics::origins_touching;
@@ -33,14 +33,19 @@ impl Navigation {
         for z in [12.0, 0.0, -12.0] {
             let mut nearest: Option<(AreaNum, f32)> = None;
             for offset in SIDEWAYS.into_iter().flat_map(|x| SIDEWAYS.map(|y| Vec3::new(x, y, z))) {
-                self.map.tree.find_along(origin, origin + offset, AREAS_PER_PROBE, |area, entry| {
-                    let distance = (entry - origin).length();
-                    if self.area(area).has_links() && nearest.is_none_or(|it| distance < it.1) {
-                        nearest = Some((area, distance));
-                    }
-                    fallback = fallback.found().unwrap_or(area);
-                    Continue::<()>(())
-                });
+                self.map.tree.find_along(
+                    origin,
+                    origin + offset,
+                    AREAS_PER_PROBE,
+                    |area, entry| {
+                        let distance = (entry - origin).length();
+                        if self.area(area).has_links() && nearest.is_none_or(|it| distance < it.1) {
+                            nearest = Some((area, distance));
+                        }
+                        fallback = fallback.found().unwrap_or(area);
+                        Continue::<()>(())
+                    },
+                );
             }
             if let Some((area, _)) = nearest {
                 return area;
@@ -86,7 +91,8 @@ impl Navigation {
                 return (area, trace.end);
             }
         }
-        let areas = self.areas_in_box(origins_touching(size.translated(origin), Presence::CROUCHING));
+        let areas =
+            self.areas_in_box(origins_touching(size.translated(origin), Presence::CROUCHING));
         let supports = AreaFlags::GROUNDED | AreaFlags::LIQUID;
         let best = areas.iter().find(|&&area| self.area(area).flags.intersects(supports));
         (best.or(areas.first()).copied().unwrap_or_default(), origin)
@@ -136,5 +142,6 @@ pub fn entity_underfoot(
 
 /// The entity that a trace ran into, unless that is the map or the trace began inside something.
 pub fn entity_hit(trace: &Trace) -> Option<EntityNum> {
-    EntityNum::new(trace.entity).filter(|&entity| trace.start_solid == 0 && entity < EntityNum::WORLD)
+    EntityNum::new(trace.entity)
+        .filter(|&entity| trace.start_solid == 0 && entity < EntityNum::WORLD)
 }

@@ -21,8 +21,11 @@ pub struct Map {
 impl Map {
     pub fn parse(bytes: &[u8], map_checksum: i32) -> Result<Self, LoadError> {
         let file = &File::open(bytes, map_checksum)?;
-        let parts =
-            [("areas", file.areas.len()), ("links", file.links.len()), ("clusters", file.clusters.len())];
+        let parts = [
+            ("areas", file.areas.len()),
+            ("links", file.links.len()),
+            ("clusters", file.clusters.len()),
+        ];
         if let Some((part, _)) = parts.into_iter().find(|&(_, count)| count == 0) {
             return Err(LoadError::Unfinished(part));
         }

@@ -108,7 +108,8 @@ impl<'a> MapEntity<'a> {
     /// A key's value.
     pub fn text(self, key: impl AsRef<[u8]>) -> Option<&'a [u8]> {
         let part = |from: u32, to: u32| &self.text[from as usize..to as usize];
-        let found = self.pairs.iter().rfind(|&&[start, value, _]| part(start, value) == key.as_ref());
+        let found =
+            self.pairs.iter().rfind(|&&[start, value, _]| part(start, value) == key.as_ref());
         found.map(|&[_, value, end]| part(value, end))
     }
 

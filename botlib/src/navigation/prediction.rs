@@ -276,12 +276,15 @@ impl Simulation<'_> {
             return Continue(());
         }
         let tree = &self.navigation.map.tree;
-        let outcome = tree.find_along(self.origin, self.trace.end, MAX_AREAS_PER_SLIDE, |area, at| {
-            match self.event_in(area) {
+        let outcome = tree.find_along(
+            self.origin,
+            self.trace.end,
+            MAX_AREAS_PER_SLIDE,
+            |area, at| match self.event_in(area) {
                 Some(event) => Break(PredictedMove { area: area.get(), ..self.outcome(event, at) }),
                 None => Continue(()),
-            }
-        });
+            },
+        );
         outcome.map_or(Continue(()), |outcome| Break(Some(outcome)))
     }
 

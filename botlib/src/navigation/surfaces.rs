@@ -46,7 +46,9 @@ impl Surfaces {
             for face in faces.iter() {
                 let FaceRecord { front_area, back_area, .. } = reader.face(face)?;
                 let other = if front_area == number.get() { back_area } else { front_area };
-                surfaces.neighbours.extend(AreaNum::new(other).found().map(|other| [number, other]));
+                surfaces
+                    .neighbours
+                    .extend(AreaNum::new(other).found().map(|other| [number, other]));
             }
             if area.flags.contains(AreaFlags::LADDER) {
                 surfaces.ladders.insert(number, reader.ladders(faces)?);
@@ -144,7 +146,8 @@ impl FaceReader<'_> {
         let mut volume = 0.0;
         for number in faces.iter() {
             let face = self.face(number)?;
-            let plane = self.file.planes.get(face.plane ^ i32::from(face.back_area != area.get()))?;
+            let plane =
+                self.file.planes.get(face.plane ^ i32::from(face.back_area != area.get()))?;
             let height = -(apex.dot(plane.normal) - plane.distance);
             volume += height * polygon_area(&self.outline(face)?);
         }

@@ -129,7 +129,8 @@ impl Sweep<'_> {
         for entity in self.navigation.entities.obstacles_in(area) {
             if entity.get() != self.player {
                 let size = player_size(self.presence);
-                let hit = self.world.trace_entity(stretch.start, size, stretch.end, entity, OBSTACLES);
+                let hit =
+                    self.world.trace_entity(stretch.start, size, stretch.end, entity, OBSTACLES);
                 if hit.fraction < first.map_or(1.0, |first| first.fraction) {
                     first = Some(hit);
                 }

@@ -39,10 +39,20 @@ impl Node {
         let plane = file.planes.get(record.plane)?;
         file.planes.index(record.plane ^ 1)?;
         for child in record.children {
-            if child > 0 { file.nodes.index(child) } else { file.areas.index(child.saturating_neg()) }?;
+            if child > 0 {
+                file.nodes.index(child)
+            } else {
+                file.areas.index(child.saturating_neg())
+            }?;
         }
         let [front, back] = record.children.map(Child);
-        Ok(Self { normal: plane.normal, distance: plane.distance, plane: record.plane, front, back })
+        Ok(Self {
+            normal: plane.normal,
+            distance: plane.distance,
+            plane: record.plane,
+            front,
+            back,
+        })
     }
 
     /// How far a point lies in front of the plane.
@@ -173,7 +183,9 @@ impl Tree {
     fn collect_leaves(&self, mut child: Child, bounds: &Bounds, areas: &mut Vec<AreaNum>) {
         while let Some(node) = self.node(child) {
             let corner = |along: Vec3, against: Vec3| {
-                Vec3::from_fn(|axis| if node.normal[axis] < 0.0 { against[axis] } else { along[axis] })
+                Vec3::from_fn(
+                    |axis| if node.normal[axis] < 0.0 { against[axis] } else { along[axis] },
+                )
             };
             let in_front = node.height_of(corner(bounds.max, bounds.min)) >= 0.0;
             let behind = node.height_of(corner(bounds.min, bounds.max)) < 0.0;

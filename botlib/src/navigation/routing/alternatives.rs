@@ -28,7 +28,8 @@ impl Navigation {
         for area in self.areas() {
             // The time to the goal comes first, since all areas share one table for it.
             if self.may_be_waypoint(area, kinds)
-                && let Some(onward) = self.travel_time(area, None, goal, allowed).filter(within(0.8))
+                && let Some(onward) =
+                    self.travel_time(area, None, goal, allowed).filter(within(0.8))
                 && let Some(so_far) =
                     self.travel_time(from, Some(origin), area, allowed).filter(within(1.1))
             {

@@ -56,9 +56,9 @@ impl Graph {
         for number in map.area_numbers() {
             let (area, first) = (map.area(number), graph.crossings.len());
             for exit in exits(map, area) {
-                let ends = ways[graph.span(number)].iter().map(|&(from, place)| {
-                    map.links[map.area(from).exit(place).index()].end
-                });
+                let ends = ways[graph.span(number)]
+                    .iter()
+                    .map(|&(from, place)| map.links[map.area(from).exit(place).index()].end);
                 graph.crossings.extend(ends.map(|end| area.crossing_time(end, exit.start)));
                 graph.needs |= exit.needs;
             }
@@ -73,7 +73,8 @@ impl Graph {
             Entrance { needs, from, home: area.home, crossings: row as u32, time, exit }
         });
         graph.entrances = entrances.collect();
-        graph.portal_times = map.clusters.portals.iter().map(|it| longest[it.area.index()]).collect();
+        graph.portal_times =
+            map.clusters.portals.iter().map(|it| longest[it.area.index()]).collect();
         Ok(graph)
     }
 

@@ -94,7 +94,9 @@ impl Router {
             }
         }
         match start.area.home {
-            Home::Cluster { cluster, .. } => self.through_portals(map, start, cluster, goal, allowed),
+            Home::Cluster { cluster, .. } => {
+                self.through_portals(map, start, cluster, goal, allowed)
+            }
             // Portal tables hold no links, so ioquake3 names the first, even with no way on.
             Home::Portal(portal) => Some(Route {
                 time: self.portal_table(map, goal, allowed).times[portal as usize].into(),
@@ -118,7 +120,8 @@ impl Router {
         let onward = self.portal_table(map, goal, allowed).times.clone();
         let routes = portals.iter().filter(|&&portal| onward[portal] != 0).filter_map(|&portal| {
             let beyond = i32::from(onward[portal]) + i32::from(self.graph.portal_times[portal]);
-            let table = self.cluster_table(map, cluster, map.clusters.portals[portal].area, allowed);
+            let table =
+                self.cluster_table(map, cluster, map.clusters.portals[portal].area, allowed);
             let route = start.follow(map, cluster, table)?;
             Some(Route { time: route.time + beyond, ..route })
         });
@@ -175,7 +178,12 @@ impl Navigation {
     }
 
     /// `allowed`, widened as far as a trip between these areas requires.
-    pub fn allowed_between(&self, from: AreaNum, goal: AreaNum, allowed: TravelFlags) -> TravelFlags {
+    pub fn allowed_between(
+        &self,
+        from: AreaNum,
+        goal: AreaNum,
+        allowed: TravelFlags,
+    ) -> TravelFlags {
         allowed_between(self.area(from), self.area(goal), allowed)
     }
 

@@ -112,7 +112,8 @@ pub fn among_portals(map: &Map, router: &mut Router, goal: AreaNum, allowed: Tra
             if portal.area != target
                 && let Some(&inside @ 1..) = times.get(portal.slot_in(cluster))
             {
-                let visit = (portal.beyond(cluster), portal.area, router.graph.portal_times[number]);
+                let visit =
+                    (portal.beyond(cluster), portal.area, router.graph.portal_times[number]);
                 frontier.offer(number, time + u32::from(crossing) + u32::from(inside), visit);
             }
         }
