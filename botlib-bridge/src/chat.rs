@@ -30,7 +30,7 @@ impl<E: Engine> Context<'_, E> {
         style: i32,
         write: impl FnOnce(&mut Composer<'_>, &Speaker) -> Option<BString>,
     ) -> bool {
-        let now = self.bots.now();
+        let now = self.bots.navigation.time();
         let mind = &mut self.bots.mind;
         let Some(speaker) = mind.speakers.get_mut(speaker) else { return false };
         let mut composer = Composer {
@@ -60,7 +60,7 @@ impl<E: Engine> BotChatCalls for Context<'_, E> {
     }
 
     fn hear(&mut self, speaker: i32, kind: i32, text: BString) -> Result {
-        let now = self.bots.now();
+        let now = self.bots.navigation.time();
         self.with_speaker(speaker, |speaker| speaker.inbox.push(kind, &text, now))
     }
 

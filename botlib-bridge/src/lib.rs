@@ -6,6 +6,7 @@
 mod actions;
 mod characters;
 mod chat;
+mod goals;
 mod library;
 mod mind;
 mod movement;
@@ -14,8 +15,8 @@ mod scripts;
 mod weapons;
 
 use q3_abi::syscalls::{
-    BotActionCalls, BotCharacterCalls, BotChatCalls, BotLibraryCalls, BotMovementCalls,
-    BotNavigationCalls, BotScriptCalls, BotWeaponCalls,
+    BotActionCalls, BotCharacterCalls, BotChatCalls, BotGoalCalls, BotLibraryCalls,
+    BotMovementCalls, BotNavigationCalls, BotScriptCalls, BotWeaponCalls,
 };
 use q3_abi::{Arguments, Buffer, ClientNum, Pointer, Result};
 use q3_base::BString;
@@ -32,6 +33,7 @@ pub trait Engine: World + Files {}
 
 /// The bot library's state.
 pub struct Bots {
+    is_set_up: bool,
     variables: Variables,
     random: Random,
     mind: mind::Mind,
@@ -50,6 +52,7 @@ impl Bots {
     /// A library that is not yet set up. All its chance comes from `seed`.
     pub fn new(seed: u64) -> Self {
         Self {
+            is_set_up: false,
             variables: Variables::default(),
             random: Random::new(seed),
             mind: mind::Mind::default(),
@@ -69,6 +72,7 @@ impl Bots {
             .or_else(|| BotMovementCalls::dispatch(context, call))
             .or_else(|| BotLibraryCalls::dispatch(context, call))
             .or_else(|| BotCharacterCalls::dispatch(context, call))
+            .or_else(|| BotGoalCalls::dispatch(context, call))
             .or_else(|| BotWeaponCalls::dispatch(context, call))
             .or_else(|| BotChatCalls::dispatch(context, call))
             .or_else(|| BotScriptCalls::dispatch(context, call))
@@ -86,20 +90,12 @@ impl Bots {
 
     /// Forgets the map, every bot and every variable.
     pub fn shut_down(&mut self) {
-        self.variables = Variables::default();
-        self.mind = mind::Mind::default();
-        self.navigation = Navigation::default();
-        self.movement = Movement::default();
-        self.actions = Actions::default();
+        *self = Self { random: self.random.clone(), ..Self::new(0) };
     }
 
     /// Whether the map's navigation file is loaded, so that bots can play.
     pub fn has_navigation(&self) -> bool {
         self.navigation.is_loaded()
-    }
-
-    fn now(&self) -> f32 {
-        0.0
     }
 }
 

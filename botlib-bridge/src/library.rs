@@ -1,10 +1,15 @@
 //! The calls that set the library up and keep it in step with the game.
 
+use std::io::ErrorKind;
+
 use q3_abi::bot::{EntityUpdate, Status};
-use q3_abi::syscalls::BotLibraryCalls;
-use q3_abi::{Buffer, Pointer, Result};
+use q3_abi::syscalls::{BotGoalCalls, BotLibraryCalls};
+use q3_abi::{Buffer, EntityNum, Pointer, Result};
 use q3_base::BString;
+use q3_base::text::Escaped;
 use q3_botlib::chat::Chat;
+use q3_botlib::goals::{Catalogue, Items};
+use q3_botlib::navigation::LoadError;
 use q3_botlib::weapons::Weapons;
 
 use crate::mind::refuse;
@@ -12,20 +17,27 @@ use crate::{Context, Engine};
 
 impl<E: Engine> BotLibraryCalls for Context<'_, E> {
     fn set_up(&mut self) -> Result<Status> {
-        let variables = &self.bots.variables;
-        let file = |variable, default| variables.text_or(variable, default);
-        self.bots.mind.weapons =
-            match Weapons::load(self.loader(), file("weaponconfig", "weapons.c")) {
-                Ok(weapons) => weapons,
-                Err(error) => return refuse(&error, Status::BadWeapons),
-            };
+        self.bots.is_set_up = false;
+        let (variables, loader) = (&self.bots.variables, self.loader());
+        let weapons = match Weapons::load(loader, variables.text_or("weaponconfig", "weapons.c")) {
+            Ok(weapons) => weapons,
+            Err(error) => return refuse(&error, Status::BadWeapons),
+        };
+        let catalogue = match Catalogue::load(loader, variables.text_or("itemconfig", "items.c")) {
+            Ok(catalogue) => catalogue,
+            Err(error) => return refuse(&error, Status::BadItems),
+        };
+        self.bots.mind.weapons = weapons;
+        self.bots.mind.items = Items::new(catalogue, variables);
         self.bots.mind.chat = Chat::new(variables);
+        self.bots.is_set_up = true;
         Ok(Status::Done)
     }
 
     fn shut_down(&mut self) -> Result<Status> {
+        let status = if self.bots.is_set_up { Status::Done } else { Status::NotSetUp };
         self.bots.shut_down();
-        Ok(Status::Done)
+        Ok(status)
     }
 
     fn set_variable(&mut self, name: BString, value: BString) -> Result {
@@ -38,15 +50,54 @@ impl<E: Engine> BotLibraryCalls for Context<'_, E> {
         Ok(())
     }
 
-    fn start_frame(&mut self, _time: f32) -> Result<Status> {
+    fn start_frame(&mut self, time: f32) -> Result<Status> {
+        if !self.bots.is_set_up {
+            return Ok(Status::NotSetUp);
+        }
+        self.bots.navigation.start_frame(time);
         Ok(Status::Done)
     }
 
-    fn load_map(&mut self, _name: Option<BString>) -> Result<Status> {
-        Ok(Status::NoNavigationFile)
+    fn load_map(&mut self, name: Option<BString>) -> Result<Status> {
+        if !self.bots.is_set_up {
+            return Ok(Status::NotSetUp);
+        }
+        let Some(name) = name else { return Ok(Status::Done) };
+        let path = [b"maps/", &name[..], b".aas"].concat();
+        let file = self.engine.read(&path);
+        let loaded =
+            self.bots.navigation.load(file.as_deref().ok(), self.engine, &self.bots.variables);
+        self.find_items()?;
+        let Err(error) = loaded else {
+            tracing::info!(
+                "loaded {}, with {} items",
+                Escaped(&path),
+                self.bots.mind.items.count()
+            );
+            return Ok(Status::Done);
+        };
+        let cause = match file {
+            Err(unreadable) if unreadable.kind() != ErrorKind::NotFound => unreadable.to_string(),
+            _ => error.to_string(),
+        };
+        tracing::warn!("bots cannot play on this map: {}: {cause}", Escaped(&path));
+        Ok(match error {
+            LoadError::Missing => Status::NoNavigationFile,
+            LoadError::NotAas => Status::NotNavigation,
+            LoadError::Version(_) | LoadError::Stale { .. } => Status::StaleNavigation,
+            _ => Status::CorruptNavigation,
+        })
     }
 
-    fn update_entity(&mut self, _entity: i32, _update: Option<EntityUpdate>) -> Result<Status> {
+    fn update_entity(&mut self, entity: i32, update: Option<EntityUpdate>) -> Result<Status> {
+        if !self.bots.is_set_up {
+            return Ok(Status::NotSetUp);
+        }
+        let Some(entity) = EntityNum::new(entity) else {
+            tracing::error!("the game told bots about entity {entity}, which does not exist");
+            return Ok(Status::BadEntity);
+        };
+        self.bots.navigation.update_entity(self.engine, entity, update.as_ref());
         Ok(Status::Done)
     }
 

@@ -7,6 +7,7 @@ use q3_abi::bot::Status;
 use q3_botlib::Handles;
 use q3_botlib::characters::Characters;
 use q3_botlib::chat::{Chat, Speaker};
+use q3_botlib::goals::{Items, Planner};
 use q3_botlib::script::{Defines, Loader, ScriptError, Source};
 use q3_botlib::weapons::Weapons;
 use q3_botlib::weights::{Preferences, WeightFile, WeightFiles};
@@ -24,6 +25,8 @@ pub struct Mind {
     pub weapons: Weapons,
     /// A bot's weapon state is only its weights.
     pub weapon_states: Handles<Option<Preferences>>,
+    pub items: Items,
+    pub planners: Handles<Planner>,
     pub chat: Chat,
     pub speakers: Handles<Speaker>,
 }
@@ -37,6 +40,8 @@ impl Default for Mind {
             weight_files: WeightFiles::default(),
             weapons: Weapons::default(),
             weapon_states: Handles::new("weapon state", MAX_CLIENTS),
+            items: Items::default(),
+            planners: Handles::new("goal state", MAX_CLIENTS),
             chat: Chat::default(),
             speakers: Handles::new("chat state", MAX_CLIENTS),
         }

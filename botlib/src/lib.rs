@@ -5,6 +5,7 @@ pub mod characters;
 pub mod chat;
 mod decimal;
 mod files;
+pub mod goals;
 mod handles;
 pub mod movement;
 pub mod navigation;

@@ -49,17 +49,17 @@ impl Preferences {
         });
     }
 
-    /// Sets every balance to the mean of the parents'. It fails if their files have other shapes.
-    #[must_use]
-    pub fn inherit(&mut self, parents: [&Self; 2]) -> bool {
+    /// A copy with every balance at the mean of the parents', if all three files have as many.
+    pub fn bred_from(&self, parents: [&Self; 2]) -> Option<Self> {
         let [first, second] = parents.map(|parent| parent.file.genes());
         if first.len() != second.len() || first.len() != self.file.genes().len() {
-            return false;
+            return None;
         }
         let mut means = first.into_iter().zip(second).map(|(a, b)| a.midpoint(b));
-        Rc::make_mut(&mut self.file)
+        let mut child = self.clone();
+        Rc::make_mut(&mut child.file)
             .visit_balances(|balance| balance.move_to(means.next().unwrap_or(balance.value)));
-        true
+        Some(child)
     }
 }
 
