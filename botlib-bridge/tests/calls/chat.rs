@@ -118,10 +118,10 @@ fn a_team_order_is_recognised_with_openarenas_files() {
 #[test]
 fn text_is_tidied_and_searched_in_place() {
     let (mut game, _) = ann();
-    let message = Memory::holding(b"  I don't\t love, love it!");
+    let message = Memory::holding(b"  I don't\t love it, love it!");
     call!(game, AI_UNIFY_WHITE_SPACES, &message);
     call!(game, AI_REPLACE_SYNONYMS, &message, 1);
-    assert_eq!(message.text(), "I do not like, love it");
+    assert_eq!(message.text(), "I do not like it, love it");
     let found =
         [0, 1].map(|match_case| call!(game, AI_STRING_CONTAINS, &message, "NOT", match_case));
     assert_eq!(found, [5, -1]);

@@ -31,7 +31,8 @@ impl Match {
         let entities = q3_botlib::navigation::MapEntities::parse(&game.server.entity_text);
         let mut spawns =
             entities.iter().filter(|entity| entity.class() == b"info_player_deathmatch");
-        let spots = [(); 4].map(|()| spawns.next().unwrap().vector("origin").unwrap());
+        let spots =
+            [(); 4].map(|()| spawns.next().unwrap().vector("origin").unwrap() + Vec3::UP * 9.0);
         let entity = |class: &str, Vec3 { x, y, z }, more: &str| {
             format!("{{ classname {class} origin \"{x} {y} {z}\" {more} }}\n")
         };
