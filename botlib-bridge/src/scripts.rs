@@ -10,6 +10,8 @@ use crate::{Context, Engine};
 
 /// The game does not say how much room it has for a path, but it has at least `MAX_QPATH`.
 const MAX_PATH_LENGTH: usize = 63;
+/// What all open scripts together may take up. A real one needs a few hundred KiB.
+const MAX_OPEN_BYTES: usize = 32 << 20;
 
 impl<E: Engine> BotScriptCalls for Context<'_, E> {
     fn add_define(&mut self, definition: BString) -> Result<bool> {
@@ -18,6 +20,11 @@ impl<E: Engine> BotScriptCalls for Context<'_, E> {
     }
 
     fn open_source(&mut self, path: BString) -> Result<i32> {
+        let open: usize = self.bots.mind.sources.iter().map(|(_, source)| source.size()).sum();
+        if open > MAX_OPEN_BYTES {
+            tracing::error!("the game has more than {} MiB of scripts open", MAX_OPEN_BYTES >> 20);
+            return Ok(0);
+        }
         // Games try files that need not exist, and report for themselves those that must.
         let source = self.loader().source(&path).inspect_err(|error| tracing::debug!("{error}"));
         Ok(source.map_or(0, |source| self.bots.mind.sources.insert(source)))

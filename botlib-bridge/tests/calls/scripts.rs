@@ -103,20 +103,29 @@ fn runaway_scripts_are_refused() {
     let mut game = Game::new();
     (0..40).for_each(|n| game.write(&format!("{n}.h"), format!("#include \"{}.h\"", n + 1)));
     game.write("empty.h", "");
-    game.write("large.h", " ".repeat(5 << 20));
+    game.write("large.h", " ".repeat(3 << 20));
     let doubling = (0..40).map(|n| format!("#define M{n} M{0} M{0}\n", n + 1)).collect::<String>();
     for (script, message) in [
         ("#include \"test.c\"".into(), "test.c includes itself"),
         ("#include \"0.h\"".into(), "includes nest more than 32 deep"),
         ("#include \"empty.h\"\n".repeat(2000), "includes more than 1024 files"),
-        ("#include \"large.h\"\n".repeat(2), "more than 8 MiB of text"),
+        ("#include \"large.h\"\n".repeat(2), "more than 4 MiB of text"),
         ("#define A B\n#define B A\nA".into(), "macros nest more than 64 deep"),
         ("#define F(x) x(x)\nF(F)".into(), "macros nest more than 64 deep"),
-        (doubling + "#define M40\nM0", "expands to more than 1000000 tokens"),
+        (doubling + "#define M40\nM0", "expands to more than 500000 tokens"),
         (format!("$evalint{}", "(".repeat(10_000)), "nests more than 64 deep"),
         ("a".repeat(2000), "longer than 1021 bytes"),
     ] {
         assert_eq!(spelled(&mut game, &script), "");
         game.log.expect(message);
     }
+}
+
+#[test]
+fn open_scripts_cannot_fill_memory() {
+    let mut game = Game::new();
+    game.write("large.h", " ".repeat(3 << 20));
+    let opened = (0..60).take_while(|_| call!(game, PC_LOAD_SOURCE, "large.h") != 0).count();
+    assert_eq!(opened, 11);
+    game.log.expect("more than 32 MiB of scripts open");
 }

@@ -9,7 +9,7 @@ use super::{Chat, Context, MAX_MESSAGE_LENGTH, Speaker};
 use crate::Random;
 use crate::script::Loader;
 
-/// Real messages draw up to ten phrases. The limit stops lists that name each other in a circle.
+/// More than a message has room for. The limit stops lists that name each other in a circle.
 const MAX_PHRASES: usize = 64;
 
 /// All that writing a message needs.

@@ -20,8 +20,8 @@ pub use inbox::Inbox;
 use lines::Phrases;
 pub use lines::Repertoire;
 pub use patterns::{Captures, Recognised, Templates};
-use q3_abi::ClientNum;
 use q3_abi::bot::CHAT_MESSAGE_SIZE;
+use q3_abi::{ClientNum, MAX_CLIENTS};
 use q3_base::BString;
 use replies::Replies;
 use rustc_hash::FxHashMap;
@@ -33,7 +33,7 @@ use crate::script::{Loader, Reader, Result};
 /// The game's buffers end in a NUL.
 pub const MAX_MESSAGE_LENGTH: usize = CHAT_MESSAGE_SIZE - 1;
 /// Repertoires kept for bots that join later.
-const MAX_CACHED_REPERTOIRES: usize = 256;
+const MAX_CACHED_REPERTOIRES: usize = MAX_CLIENTS;
 
 /// Bits that say when a synonym or a template applies. The game and its files agree on their meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

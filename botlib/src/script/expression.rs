@@ -6,7 +6,7 @@ use q3_base::text::Escaped;
 use super::Problem;
 use super::token::{Kind, Notation, Number, Text, Token};
 
-/// Real expressions nest three deep. The limit protects the stack.
+/// Far more than anyone writes. The limit protects the stack.
 const MAX_NESTING: usize = 64;
 
 /// A type that an expression can be evaluated in.

@@ -12,14 +12,14 @@ use super::macros::Macro;
 use super::token::{Gap, Kind, Notation, Number, Span, Token};
 use super::{Loader, Problem, Script, ScriptError};
 
-/// Real files include three deep.
+/// A bot's file includes a shared one, which may include a header. The rest is room to spare.
 const MAX_INCLUDE_DEPTH: usize = 32;
-/// Real files include five others at most. Each costs a search of the pk3s.
+/// OpenArena's scripts include two files at most. Each costs a search of the pk3s.
 const MAX_INCLUDES: usize = 1024;
-/// Real macros expand five deep. Past this, they are calling each other in a circle.
+/// Macros that nest deeper than this are calling each other in a circle.
 const MAX_MACRO_DEPTH: u8 = 64;
-/// Tokens read or produced for one script. Real ones need up to 40,000.
-const MAX_TOKENS: usize = 1_000_000;
+/// Tokens read or produced for one script. OpenArena's need up to 26,000.
+const MAX_TOKENS: usize = 500_000;
 
 type Result<T = ()> = std::result::Result<T, Problem>;
 

@@ -30,6 +30,11 @@ impl Source {
         self.line
     }
 
+    /// About how many bytes it takes up.
+    pub fn size(&self) -> usize {
+        self.script.text.size() + size_of_val(&self.script.tokens[..])
+    }
+
     fn describe(&self, token: &Token) -> ScriptToken {
         let text = &self.script.text[token.text];
         let plain = |kind, subtype: usize, text: &[u8]| ScriptToken {

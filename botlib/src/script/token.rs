@@ -6,8 +6,8 @@ use super::Problem;
 
 /// The game's token struct holds 1,024 bytes, with two quotes and a NUL.
 const MAX_TOKEN_LENGTH: usize = 1021;
-/// A script with all that it includes. The largest real ones have about 100 KiB.
-const MAX_TEXT: usize = 8 << 20;
+/// A script with all that it includes, and its strings once more. OpenArena's need up to 40 KiB.
+const MAX_TEXT: usize = 4 << 20;
 
 /// Longest first. The game knows each by its place here, counted from 1.
 pub const PUNCTUATION: [&str; 52] = [
@@ -46,6 +46,10 @@ impl Text {
         }
         self.0.extend_from_slice(bytes);
         Ok(Span { start: start as u32, end: self.0.len() as u32 })
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len()
     }
 
     pub fn add_token(&mut self, bytes: &[u8]) -> Result<Span, Problem> {

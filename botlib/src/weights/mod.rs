@@ -31,8 +31,8 @@ use crate::script::{Loader, Result};
 
 /// The number that stands for `default`: more than any slot holds.
 const DEFAULT_CASE: i32 = 999_999;
-/// Files kept for bots that join later. A bot has two.
-const MAX_CACHED_FILES: usize = 512;
+/// Files kept for bots that join later. A bot has two, so this covers a full server.
+const MAX_CACHED_FILES: usize = 128;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Weight {

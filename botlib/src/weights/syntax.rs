@@ -7,7 +7,7 @@ use q3_base::text::Escaped;
 use super::{Balance, Case, DEFAULT_CASE, Weight, WeightFile};
 use crate::script::{Reader, Result, Word};
 
-/// Real switches nest four deep. The limit protects the stack.
+/// Far more than anyone writes. The limit protects the stack.
 const MAX_NESTING: usize = 32;
 
 impl WeightFile {
