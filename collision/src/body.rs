@@ -8,9 +8,10 @@ use q3_base::{Axes, Bounds, Vec3};
 
 use crate::brush::{self, AXIAL_SIDES, Contact, Passage};
 use crate::capsule::Capsule;
+use crate::lanes::{WideBounds, widen};
 use crate::map::{Map, ModelId};
 use crate::plane::{Plane, SLANTED};
-use crate::probe::{Probe, Sweep, apart, centre, is_tame, set_stuck, unobstructed};
+use crate::probe::{Probe, Sweep, centre, set_stuck, unobstructed};
 
 /// What an entity is solid with. Boxes and capsules are made of [`Contents::BODY`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,7 +101,7 @@ fn clip_to_box(probe: &Probe, bounds: &Bounds, trace: &mut Trace) {
         return;
     }
     if !probe.moves {
-        if !apart(&probe.bounds, bounds, 0.0) {
+        if !probe.keeps_away_from(bounds, 0.0) {
             set_stuck(trace, Contents::BODY);
         }
     } else if probe.nears(bounds)
@@ -117,7 +118,7 @@ fn clip_to_box(probe: &Probe, bounds: &Bounds, trace: &mut Trace) {
 
 #[inline]
 fn box_contact(probe: &Probe, bounds: &Bounds) -> Option<Contact> {
-    if probe.tame && is_tame(bounds) {
+    if probe.tame && WideBounds::new(*bounds).is_tame() {
         // A line enters through at most one side on each axis, so their order decides no tie.
         return Passage::through_box(probe, bounds, [1, 0])?.contact();
     }
@@ -129,7 +130,7 @@ fn box_contact(probe: &Probe, bounds: &Bounds) -> Option<Contact> {
 fn clip_box_to_capsule(probe: &Probe, body: Bounds, trace: &mut Trace) {
     let (middle, size) = centre(body);
     let capsule = Some(Capsule::upright(size));
-    let (start, end) = (probe.start - middle, probe.end - middle);
+    let (start, end) = (probe.start - widen(middle), probe.end - widen(middle));
     let swapped = Probe { start, end, capsule, tame: false, ..*probe };
-    clip_to_box(&swapped, &probe.size, trace);
+    clip_to_box(&swapped, &probe.size(), trace);
 }

@@ -98,7 +98,7 @@ impl Passage {
         Self { span: Span::WHOLE, entered_side: 0, starts_outside: false, ends_outside: false };
 
     /// A tame probe's way through a box. `order` numbers the lower and upper side of an axis.
-    #[inline]
+    #[inline(always)]
     pub fn through_box(probe: &Probe, bounds: &Bounds, order: [usize; 2]) -> Option<Self> {
         let [lower, upper] = FourHeights::above_box(probe, bounds);
         if lower.any_stay_in_front() | upper.any_stay_in_front() {
@@ -191,7 +191,7 @@ impl Brushes {
     #[inline]
     pub fn overlaps(&self, brush: &Brush, probe: &Probe) -> bool {
         let outside = |plane: Plane| probe.heights(probe.push_out(plane)).start > 0.0;
-        !apart(&probe.bounds, &brush.bounds, 0.0)
+        !probe.keeps_away_from(&brush.bounds, 0.0)
             && !brush.sides.is_empty()
             && !self.planes(brush).skip(AXIAL_SIDES).any(outside)
     }

@@ -51,15 +51,15 @@ impl Capsule {
         let bottom = middle.with_z(middle.z - other.spine.z);
         let radius = self.radius + other.radius;
         if !probe.moves {
-            if self.overlaps(probe.start, top, bottom, radius) {
+            if self.overlaps(probe.start(), top, bottom, radius) {
                 set_stuck(trace, Contents::empty());
             }
             return;
         }
-        if crate::probe::apart(&probe.bounds, &body.grown(GAP), 0.0) {
+        if probe.keeps_away_from(&body.grown(GAP), 0.0) {
             return;
         }
-        let Probe { start, end, .. } = *probe;
+        let (start, end) = (probe.start(), probe.end());
         let half_height = other.half_height + self.half_height - radius;
         if (start.x != end.x || start.y != end.y) && half_height > 0.0 {
             let side = Round { centre: middle, radius, half_height: Some(half_height) };

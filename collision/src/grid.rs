@@ -8,7 +8,7 @@ use std::ops::Range;
 use q3_base::{Bounds, Vec3};
 use wide::{f32x4, i32x4};
 
-use crate::lanes::widen;
+use crate::lanes::{WideBounds, widen};
 use crate::sieve::{MARGIN, TAME_RANGE};
 use crate::tree::{Child, ROOT, Tree};
 
@@ -17,8 +17,10 @@ const SMALL: f32 = 112.0;
 /// Finer cells cost memory and loading time, and list hardly less.
 const MIN_CELL_SIZE: f32 = 96.0;
 const CELLS_PER_PIECE: usize = 8;
-/// Beyond this many entries for each cell, most matter is in most cells and a grid is no help.
-const MAX_ENTRIES_PER_CELL: usize = 32;
+/// These two bound the memory that a strange map can claim. One that needs more entries has most
+/// of its matter in most cells, and goes without a grid.
+const MAX_CELLS: usize = 1 << 17;
+const MAX_ENTRIES: usize = 1 << 22;
 
 /// A box of cells, as a range on each axis.
 type Block = [Range<usize>; 3];
@@ -58,8 +60,9 @@ impl Grid {
             return Self::default();
         }
         let counts_for = |size: f32| (max - min).to_array().map(|side| (side / size) as usize + 1);
+        let most_cells = (CELLS_PER_PIECE * (reaches.len() + 1)).min(MAX_CELLS);
         let mut size = MIN_CELL_SIZE;
-        while counts_for(size).iter().product::<usize>() > CELLS_PER_PIECE * (reaches.len() + 1) {
+        while counts_for(size).iter().product::<usize>() > most_cells {
             size *= 1.125;
         }
         let counts @ [x, y, z] = counts_for(size);
@@ -76,7 +79,7 @@ impl Grid {
             .map(|reach| reach.map_or_else(Block::default, |it| grid.block(it)))
             .collect();
         let entries = blocks.iter().map(|[x, y, z]| x.len() * y.len() * z.len()).sum::<usize>();
-        if entries > MAX_ENTRIES_PER_CELL * grid.cells.len() {
+        if entries > MAX_ENTRIES {
             return Self::default();
         }
         grid.fill(&blocks, entries);
@@ -86,8 +89,8 @@ impl Grid {
 
     /// What lies around a box, if it is small and within the grid.
     #[inline]
-    pub fn around(&self, bounds: &Bounds) -> Option<Neighbourhood<'_>> {
-        let (place, sides) = (self.place(bounds.min), widen(bounds.max) - widen(bounds.min));
+    pub fn around(&self, bounds: WideBounds) -> Option<Neighbourhood<'_>> {
+        let (place, sides) = (self.place(bounds.min), bounds.max - bounds.min);
         let inside = place.simd_ge(f32x4::ZERO) & place.simd_lt(self.limits);
         let small = sides.simd_ge(f32x4::ZERO) & sides.simd_le(f32x4::splat(SMALL));
         if !(inside & small).all() {
@@ -100,14 +103,14 @@ impl Grid {
     }
 
     #[inline]
-    fn place(&self, point: Vec3) -> f32x4 {
-        (widen(point) - self.origin) * self.cells_per_unit
+    fn place(&self, point: f32x4) -> f32x4 {
+        (point - self.origin) * self.cells_per_unit
     }
 
     /// The cells whose small boxes could touch `reach`.
     fn block(&self, reach: Bounds) -> Block {
-        let low = self.place(reach.min - Vec3::splat(SMALL + MARGIN)).to_array();
-        let high = (self.place(reach.max) + f32x4::ONE).to_array();
+        let low = self.place(widen(reach.min) - f32x4::splat(SMALL + MARGIN)).to_array();
+        let high = (self.place(widen(reach.max)) + f32x4::ONE).to_array();
         std::array::from_fn(|axis| {
             let end = (high[axis] as usize).min(self.counts[axis]);
             (low[axis] as usize).min(end)..end

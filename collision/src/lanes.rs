@@ -8,10 +8,43 @@ use wide::f32x4;
 
 use crate::plane::{CLEARANCE, Heights, Plane};
 use crate::probe::Probe;
+use crate::sieve::TAME_RANGE;
 
 #[inline]
 pub(crate) fn widen(Vec3 { x, y, z }: Vec3) -> f32x4 {
     f32x4::from_array([x, y, z, 0.0])
+}
+
+#[inline]
+pub(crate) fn narrow(lanes: f32x4) -> Vec3 {
+    let [x, y, z, _] = lanes.to_array();
+    Vec3::new(x, y, z)
+}
+
+/// A box with one axis per lane, and 0 in the fourth.
+#[derive(Clone, Copy)]
+pub(crate) struct WideBounds {
+    pub min: f32x4,
+    pub max: f32x4,
+}
+
+impl WideBounds {
+    #[inline]
+    pub fn new(Bounds { min, max }: Bounds) -> Self {
+        Self { min: widen(min), max: widen(max) }
+    }
+
+    #[inline]
+    pub fn narrow(self) -> Bounds {
+        Bounds::new(narrow(self.min), narrow(self.max))
+    }
+
+    /// Whether it lies within [`TAME_RANGE`], and so is free of NaN too.
+    #[inline]
+    pub fn is_tame(self) -> bool {
+        let within = |corner: f32x4| corner.abs().simd_lt(f32x4::splat(TAME_RANGE));
+        (within(self.min) & within(self.max)).all()
+    }
 }
 
 /// The numbers of the set bits, lowest first.
@@ -52,7 +85,7 @@ impl FourPlanes {
     /// See [`Probe::corner_offset`].
     #[inline]
     pub fn corner_offset(&self, probe: &Probe) -> f32x4 {
-        let Bounds { min, max } = probe.size;
+        let Bounds { min, max } = probe.size();
         let term = |axis: usize| {
             let part = self.normal[axis];
             part * part
@@ -72,7 +105,10 @@ impl FourPlanes {
     #[inline]
     pub fn heights(&self, probe: &Probe, reach: f32x4) -> FourHeights {
         let distance = self.distance + reach;
-        FourHeights { start: self.dot(probe.start) - distance, end: self.dot(probe.end) - distance }
+        FourHeights {
+            start: self.dot(probe.start()) - distance,
+            end: self.dot(probe.end()) - distance,
+        }
     }
 }
 
@@ -84,11 +120,10 @@ pub(crate) struct FourHeights {
 
 impl FourHeights {
     /// The heights above a box's three lower sides, and above its three upper ones.
-    #[inline]
+    #[inline(always)]
     pub fn above_box(probe: &Probe, bounds: &Bounds) -> [Self; 2] {
-        let (start, end) = (widen(probe.start), widen(probe.end));
-        let low = widen(bounds.min) - widen(probe.size.max);
-        let high = widen(bounds.max) - widen(probe.size.min);
+        let Probe { start, end, size, .. } = *probe;
+        let (low, high) = (widen(bounds.min) - size.max, widen(bounds.max) - size.min);
         [Self { start: low - start, end: low - end }, Self { start: start - high, end: end - high }]
     }
 

@@ -10,17 +10,17 @@ use crate::areas::{Area, MAX_AREAS};
 use crate::brush::{AXIAL_SIDES, Brush, Brushes, Side};
 use crate::error::MapError;
 use crate::file::{Lump, Lumps, MAX_RECORDS, Run};
+use crate::lanes::WideBounds;
 use crate::map::{Group, Map, Model};
 use crate::nearby::Nearby;
 use crate::patch::{Patch, PatchMaker};
 use crate::plane::Plane;
-use crate::probe::is_tame;
 use crate::sieve::Reaches;
 use crate::tree::{Child, Leaf, Node, Tree};
 use crate::visibility::{Cluster, Visibility};
 
-/// Queries recurse through the tree. This is over ten times the depth of OpenArena's deepest.
-const MAX_DEPTH: usize = 2048;
+/// Queries recurse through the tree. OpenArena's deepest has 74 levels.
+const MAX_DEPTH: usize = 1024;
 /// Runs may overlap, so their sum, which bounds the work of a query, needs its own limit.
 const MAX_REFERENCES: usize = 8 * MAX_RECORDS;
 
@@ -154,7 +154,9 @@ fn brushes(lumps: Lumps) -> Result<Brushes, MapError> {
         };
         list.push(Brush {
             bounds,
-            regular: own.len() >= AXIAL_SIDES && (0..AXIAL_SIDES).all(is_axial) && is_tame(&bounds),
+            regular: own.len() >= AXIAL_SIDES
+                && (0..AXIAL_SIDES).all(is_axial)
+                && WideBounds::new(bounds).is_tame(),
             contents: entry.shader(brush.shader, &lumps)?.contents,
             sides: own.start as u32..own.end as u32,
             stamp: Cell::default(),

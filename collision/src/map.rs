@@ -10,6 +10,7 @@ use q3_base::{Bounds, Vec3};
 use crate::brush::Brushes;
 use crate::error::MapError;
 use crate::file::Lumps;
+use crate::lanes::WideBounds;
 use crate::nearby::Nearby;
 use crate::patch::Patch;
 use crate::probe::{Probe, Sweep, unobstructed};
@@ -146,13 +147,14 @@ impl Map {
 
     /// The leaf that holds `point`.
     pub fn leaf_at(&self, point: Vec3) -> Leaf {
-        self.tree.leaves[self.tree.leaf_at(self.entrance(&Bounds::new(point, point)), point)]
+        self.tree.leaves
+            [self.tree.leaf_at(self.entrance(WideBounds::new(Bounds::new(point, point))), point)]
     }
 
     /// The leaves that a box touches, solid ones included; there is always at least one.
     #[inline]
     pub fn leaves_touching(&self, bounds: Bounds) -> TouchedLeaves<'_> {
-        self.tree.touched_leaves(self.entrance(&bounds), &bounds)
+        self.tree.touched_leaves(self.entrance(WideBounds::new(bounds)), &bounds)
     }
 
     /// What may be visible from a cluster. As in ioquake3, no cluster sees what cluster 0 sees.
@@ -178,7 +180,7 @@ impl Map {
 
     /// The lowest node that is known to lie above every leaf that a box touches.
     #[inline]
-    pub(crate) fn entrance(&self, bounds: &Bounds) -> Child {
+    pub(crate) fn entrance(&self, bounds: WideBounds) -> Child {
         let around = self.nearby.grid.around(bounds).filter(|_| self.shortcuts.get());
         around.map_or(ROOT, |around| around.entrance)
     }

@@ -9,11 +9,11 @@ use std::ops::Range;
 
 use q3_abi::{Contents, Trace};
 use q3_base::Bounds;
-use wide::f32x4;
+use wide::{f32x4, i16x8};
 
 use crate::brush::Contact;
 use crate::grid::{Grid, Neighbourhood};
-use crate::lanes::{set_bits, widen};
+use crate::lanes::{WideBounds, set_bits, widen};
 use crate::map::{Map, ModelId};
 use crate::patch::FacetHit;
 use crate::probe::Probe;
@@ -23,18 +23,19 @@ use crate::tree::Visitor;
 /// A sweep that meets more than this at once is left to the other searches.
 const MAX_MEETINGS: usize = 8;
 
-/// A brush or a patch, as far as the first test needs it.
-#[derive(Clone, Copy)]
-struct Piece {
-    min: f32x4,
-    max: f32x4,
+/// A box in whole units: its lowest corner, then its highest negated, so that one comparison with
+/// a box packed the other way round tests every side. Packing keeps the order of coordinates, so
+/// boxes that overlap still do.
+#[inline]
+fn pack(low: f32x4, high: f32x4) -> i16x8 {
+    i16x8::from_i32x8_saturate(bytemuck::cast([low.fast_trunc_int(), (-high).fast_trunc_int()]))
 }
 
 /// The world's matter by place. Pieces are numbered brushes first, then patches.
 #[derive(Default)]
 pub(crate) struct Nearby {
     pub grid: Grid,
-    pieces: Vec<Piece>,
+    packed_reaches: Vec<i16x8>,
     /// Where each piece's part of `listings` begins, and where the last one's ends.
     first_listing: Vec<u32>,
     /// For each piece in turn, its ascending positions in the leaves' part of [`Map::members`].
@@ -62,10 +63,10 @@ impl Nearby {
             .zip(first_listing.windows(2))
             .map(|(reach, listing)| (listing[0] < listing[1]).then_some(reach))
             .collect();
-        let piece = |Bounds { min, max }| Piece { min: widen(min), max: widen(max) };
+        let packed = |Bounds { min, max }| pack(widen(min), widen(max));
         Self {
             grid: Grid::new(map.model_bounds(ModelId::WORLD), &reaches, &map.tree),
-            pieces: reaches.iter().map(|reach| piece(reach.unwrap_or_default())).collect(),
+            packed_reaches: reaches.iter().map(|reach| packed(reach.unwrap_or_default())).collect(),
             first_listing,
             listings,
         }
@@ -76,15 +77,15 @@ impl Nearby {
     fn each_overlapping(
         &self,
         pieces: &[u32],
-        bounds: &Bounds,
+        bounds: WideBounds,
         mut visit: impl FnMut(usize) -> Option<()>,
     ) -> Option<()> {
-        let (min, max) = (widen(bounds.min), widen(bounds.max));
+        let packed = pack(bounds.max, bounds.min);
         for batch in pieces.chunks(u32::BITS as usize) {
             // Gathering bits first spares a badly predicted branch for each piece.
             let overlapping = batch.iter().rev().fold(0, |bits, &piece| {
-                let piece = &self.pieces[piece as usize];
-                bits * 2 + u32::from((piece.min.simd_gt(max) | piece.max.simd_lt(min)).none())
+                let apart = self.packed_reaches[piece as usize].simd_gt(packed);
+                bits * 2 + u32::from(!apart.any())
             });
             set_bits(overlapping).try_for_each(|index| visit(batch[index] as usize))?;
         }
@@ -123,9 +124,9 @@ impl Map {
     /// Clips a tame, moving probe to the world, or returns `None` with `trace` untouched.
     #[inline]
     pub(crate) fn sweep_nearby(&self, probe: &Probe, trace: &mut Trace) -> Option<()> {
-        let Neighbourhood { pieces, entrance } = self.nearby.grid.around(&probe.bounds)?;
+        let Neighbourhood { pieces, entrance } = self.nearby.grid.around(probe.bounds)?;
         let (mut meetings, mut count) = (None, 0);
-        self.nearby.each_overlapping(pieces, &probe.bounds, |piece| {
+        self.nearby.each_overlapping(pieces, probe.bounds, |piece| {
             if let Some(finding) = self.meet(piece, probe) {
                 let meeting = Meeting { finding, listings: self.nearby.listings_of(piece) };
                 *meetings.get_or_insert([meeting; MAX_MEETINGS]).get_mut(count)? = meeting;

@@ -6,9 +6,8 @@ use q3_base::{Bounds, Vec3};
 use wide::f32x4;
 
 use crate::capsule::Capsule;
-use crate::lanes::widen;
+use crate::lanes::{WideBounds, narrow, widen};
 use crate::plane::{CLEARANCE, Heights, Plane};
-use crate::sieve::TAME_RANGE;
 
 /// What fills a sweep's `size`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -81,58 +80,77 @@ pub(crate) fn apart(a: &Bounds, b: &Bounds, gap: f64) -> bool {
     })
 }
 
-/// Whether a box lies within [`TAME_RANGE`], and so is free of NaN too.
-#[inline]
-pub(crate) fn is_tame(bounds: &Bounds) -> bool {
-    let within = |corner: Vec3| widen(corner).abs().simd_lt(f32x4::splat(TAME_RANGE));
-    (within(bounds.min) & within(bounds.max)).all()
-}
-
 /// A centred sweep, with what each test needs to know about it.
+///
+/// Its vectors are made and kept one axis per lane: a processor stalls when it loads a whole
+/// vector that was just stored in parts.
 #[derive(Clone, Copy)]
 pub(crate) struct Probe {
-    pub start: Vec3,
-    pub end: Vec3,
-    pub size: Bounds,
+    pub start: f32x4,
+    pub end: f32x4,
+    pub size: WideBounds,
+    /// All the space that the shape passes through.
+    pub bounds: WideBounds,
     pub mask: Contents,
     pub capsule: Option<Capsule>,
-    /// All the space that the shape passes through.
-    pub bounds: Bounds,
     pub moves: bool,
-    /// Whether shortcuts may serve it: it is a proper box within [`TAME_RANGE`].
+    pub is_point: bool,
+    /// Whether shortcuts may serve it: it is a proper box, and its bounds are tame.
     pub tame: bool,
 }
 
 impl Probe {
-    #[inline]
+    #[inline(always)]
     pub fn new(sweep: &Sweep, capsule: Option<Capsule>, shortcuts: bool) -> Self {
-        let Sweep { start, end, size, mask, .. } = sweep.centred();
-        let low = Vec3::from_fn(|i| if start[i] < end[i] { start[i] } else { end[i] });
-        let high = Vec3::from_fn(|i| if start[i] < end[i] { end[i] } else { start[i] });
+        let (start, end) = (widen(sweep.start), widen(sweep.end));
+        let moves = !start.simd_eq(end).all();
+        let WideBounds { min, max } = WideBounds::new(sweep.size);
+        let middle = (min + max) * f32x4::HALF;
+        let (start, end) = (start + middle, end + middle);
+        let size = WideBounds { min: min - middle, max: max - middle };
+        let rises = start.simd_lt(end);
+        let path = WideBounds { min: rises.select(start, end), max: rises.select(end, start) };
         let bounds = match capsule {
-            None => Bounds::new(low + size.min, high + size.max),
-            Some(capsule) => capsule.around(Bounds::new(low, high)),
+            None => WideBounds { min: path.min + size.min, max: path.max + size.max },
+            Some(capsule) => WideBounds::new(capsule.around(path.narrow())),
         };
-        let proper = widen(size.min).simd_le(f32x4::ZERO) & widen(size.max).simd_ge(f32x4::ZERO);
-        let tame = shortcuts & capsule.is_none() & proper.all() & is_tame(&bounds);
-        Self { start, end, size, mask, capsule, bounds, moves: sweep.start != sweep.end, tame }
+        let proper = (size.min.simd_le(f32x4::ZERO) & size.max.simd_ge(f32x4::ZERO)).all();
+        let tame = shortcuts & capsule.is_none() & proper & bounds.is_tame();
+        let is_point = size.min.simd_eq(f32x4::ZERO).all();
+        Self { start, end, size, bounds, mask: sweep.mask, capsule, moves, is_point, tame }
     }
 
     #[inline]
-    pub fn is_point(&self) -> bool {
-        self.size.min == Vec3::ZERO
+    pub fn start(&self) -> Vec3 {
+        narrow(self.start)
+    }
+
+    #[inline]
+    pub fn end(&self) -> Vec3 {
+        narrow(self.end)
+    }
+
+    #[inline]
+    pub fn size(&self) -> Bounds {
+        self.size.narrow()
+    }
+
+    /// Whether all of its way is further than `gap` from `bounds` on some axis.
+    #[inline]
+    pub fn keeps_away_from(&self, bounds: &Bounds, gap: f64) -> bool {
+        apart(&self.bounds.narrow(), bounds, gap)
     }
 
     /// Whether a moving shape has to be tested against what lies within `bounds`.
     #[inline]
     pub fn nears(&self, bounds: &Bounds) -> bool {
-        !apart(&self.bounds, bounds, CLEARANCE)
+        !self.keeps_away_from(bounds, CLEARANCE)
     }
 
     /// How far along `normal` the box's hindmost corner lies; never positive for a proper box.
     #[inline]
     pub fn corner_offset(&self, normal: Vec3) -> f32 {
-        let Bounds { min, max } = self.size;
+        let Bounds { min, max } = self.size();
         Vec3::from_fn(|axis| if normal[axis] < 0.0 { max[axis] } else { min[axis] }).dot(normal)
     }
 
@@ -150,10 +168,10 @@ impl Probe {
     #[inline]
     pub fn heights(&self, plane: Plane) -> Heights {
         let (start, end) = match &self.capsule {
-            None => (self.start, self.end),
+            None => (self.start(), self.end()),
             Some(capsule) => {
                 let nearer_end = capsule.end_nearest(plane.normal);
-                (self.start + nearer_end, self.end + nearer_end)
+                (self.start() + nearer_end, self.end() + nearer_end)
             }
         };
         Heights { start: plane.height_of(start), end: plane.height_of(end) }

@@ -9,9 +9,10 @@ use q3_abi::{Contents, Trace};
 use q3_base::{Bounds, Vec3};
 
 use crate::brush::Brush;
+use crate::lanes::WideBounds;
 use crate::map::{Group, Map, ModelId};
 use crate::patch::Patch;
-use crate::probe::{Probe, is_tame, set_stuck};
+use crate::probe::{Probe, set_stuck};
 use crate::sieve::{LineSieve, NoSieve, Sieve};
 use crate::tree::{ROOT, Visitor};
 
@@ -31,16 +32,16 @@ impl Map {
     }
 
     pub(crate) fn model_contents(&self, model: ModelId, point: Vec3) -> Contents {
-        let spot = Bounds::new(point, point);
+        let spot = WideBounds::new(Bounds::new(point, point));
         let group = match model {
-            ModelId::WORLD => self.groups[self.tree.leaf_at(self.entrance(&spot), point)],
+            ModelId::WORLD => self.groups[self.tree.leaf_at(self.entrance(spot), point)],
             _ => self.model_data(model).group,
         };
         let add = |all: Contents, brush: &Brush| match self.brushes.holds(brush, point) {
             true => all | brush.contents,
             false => all,
         };
-        match self.shortcuts.get() && is_tame(&spot) {
+        match self.shortcuts.get() && spot.is_tame() {
             true => self.brushes_in(group, &spot, 1.0).fold(Contents::empty(), add),
             false => self.brushes_in(group, &NoSieve, 1.0).fold(Contents::empty(), add),
         }
@@ -128,9 +129,9 @@ impl<S: Sieve> Search<'_, S> {
 
     fn rest_in_world(&mut self) {
         let Self { map, probe, .. } = *self;
-        let bounds = probe.size.translated(probe.start).grown(1.0);
+        let bounds = probe.size().translated(probe.start()).grown(1.0);
         let mut seen = 0;
-        map.tree.each_leaf_in(map.entrance(&bounds), &bounds, &mut |leaf| {
+        map.tree.each_leaf_in(map.entrance(WideBounds::new(bounds)), &bounds, &mut |leaf| {
             seen += 1;
             if seen <= MAX_RESTING_LEAVES && self.trace.all_solid == 0 {
                 self.rest_in(map.groups[leaf]);

@@ -9,6 +9,7 @@ use std::ops::Range;
 use q3_base::{Bounds, Vec3};
 use wide::f32x4;
 
+use crate::lanes::WideBounds;
 use crate::plane::Plane;
 use crate::probe::Probe;
 
@@ -119,12 +120,12 @@ impl Sieve for NoSieve {
 }
 
 /// Keeps what overlaps it. Suits a probe that is at rest or moves little.
-impl Sieve for Bounds {
+impl Sieve for WideBounds {
     #[inline]
     fn keeps(&self, boxes: &Four, _: f32) -> u32 {
         let overlap = |axis: usize| {
-            boxes.min[axis].simd_le(f32x4::splat(self.max[axis]))
-                & boxes.max[axis].simd_ge(f32x4::splat(self.min[axis]))
+            boxes.min[axis].simd_le(f32x4::splat(self.max.as_array()[axis]))
+                & boxes.max[axis].simd_ge(f32x4::splat(self.min.as_array()[axis]))
         };
         (overlap(0) & overlap(1) & overlap(2)).to_bitmask()
     }
@@ -147,11 +148,11 @@ impl LineSieve {
     #[inline]
     pub fn new(probe: &Probe) -> Self {
         let splat = |vector: Vec3| vector.to_array().map(f32x4::splat);
-        let Bounds { min, max } = probe.size.translated(probe.start);
+        let Bounds { min, max } = probe.size().translated(probe.start());
         // Pretending to move a little keeps infinities out of the arithmetic.
         let pace = |travel: f32| 1.0 / if travel.abs() < 1e-6 { 1e-6 } else { travel };
-        let pace = splat((probe.end - probe.start).map(pace));
-        Self { min: splat(min), max: splat(max), pace, is_point: probe.is_point(), lenient: false }
+        let pace = splat((probe.end() - probe.start()).map(pace));
+        Self { min: splat(min), max: splat(max), pace, is_point: probe.is_point, lenient: false }
     }
 }
 

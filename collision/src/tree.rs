@@ -173,7 +173,13 @@ impl Tree {
     pub fn leaf_at(&self, mut child: Child, point: Vec3) -> usize {
         let point = [point.x, point.y, point.z, 0.0];
         while let Some(node) = self.node(child) {
-            child = node.children[usize::from(node.height_of(&point) < 0.0)];
+            // A branch lets the processor run ahead, where indexing would make it wait.
+            if node.height_of(&point) < 0.0 {
+                std::hint::cold_path();
+                child = node.children[1];
+            } else {
+                child = node.children[0];
+            }
         }
         !child as usize
     }
@@ -211,10 +217,12 @@ impl Tree {
     /// Visits the leaves along a moving probe, near before far, until it has been stopped.
     #[inline]
     pub fn sweep(&self, entrance: Child, probe: &Probe, visitor: &mut impl Visitor) {
-        let Vec3 { x, y, z } = probe.size.max;
-        let reach = if probe.is_point() { [0.0; 4] } else { [x, y, z, SLANTED_REACH] };
-        let mark = |Vec3 { x, y, z }, fraction| f32x4::from_array([x, y, z, fraction]);
-        let whole = Stretch { start: mark(probe.start, 0.0), end: mark(probe.end, 1.0) };
+        let Vec3 { x, y, z } = probe.size().max;
+        let reach = if probe.is_point { [0.0; 4] } else { [x, y, z, SLANTED_REACH] };
+        let whole = Stretch {
+            start: probe.start,
+            end: probe.end | f32x4::from_array([0.0, 0.0, 0.0, 1.0]),
+        };
         self.sweep_under(entrance, 0..u32::MAX, whole, &reach, visitor);
     }
 

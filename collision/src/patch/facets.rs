@@ -8,7 +8,7 @@ use std::cell::Cell;
 use q3_base::{Bounds, Vec3};
 
 use super::mesh::{MAX_LINES, Mesh};
-use super::planes::{ON_PLANE, PlaneSet, SAME_NORMAL, opposition};
+use super::planes::{ON_PLANE, PlaneSet, SAME_NORMAL, coincide};
 use super::polygon::{HUGE, Polygon, bounds_of, edges};
 use super::{Border, Facet, Patch};
 use crate::error::PatchFault;
@@ -214,7 +214,7 @@ impl PatchMaker {
     fn add_edge_bevels(&mut self, surface: u16) -> Result<(), PatchFault> {
         for (from, to) in edges(&self.outline.corners) {
             let (along, length) = (from - to).direction_and_length();
-            let is_axial = |part: &f32| f64::from((part.abs() - 1.0).abs()) < SAME_NORMAL;
+            let is_axial = |part: &f32| (part.abs() - 1.0).abs() <= SAME_NORMAL;
             if length < 0.5 || along.to_array().iter().any(is_axial) {
                 continue;
             }
@@ -222,7 +222,7 @@ impl PatchMaker {
                 let across = along.cross(Plane::axial(axis, sign, 0.0).normal);
                 let (normal, length) = across.direction_and_length();
                 let bevel = Plane { normal, distance: from.dot(normal) };
-                let in_front = |&corner: &Vec3| f64::from(bevel.height_of(corner)) > ON_PLANE;
+                let in_front = |&corner: &Vec3| bevel.height_of(corner) >= ON_PLANE;
                 if length < 0.5
                     || self.outline.corners.iter().any(in_front)
                     || !self.has_use_for(surface, bevel)
@@ -240,9 +240,9 @@ impl PatchMaker {
 
     /// Whether the facet has room for `bevel`, and no plane like it.
     fn has_use_for(&self, surface: u16, bevel: Plane) -> bool {
-        let mut known = self.own.iter().map(|it| it.plane()).chain([usize::from(surface)]);
         self.own.len() < MAX_BORDERS
-            && known.all(|plane| opposition(self.planes.list[plane], bevel).is_none())
+            && !coincide(self.planes.get(surface), bevel)
+            && !self.own.iter().any(|own| coincide(self.planes.list[own.plane()], bevel))
     }
 }
 
@@ -255,8 +255,8 @@ fn neighbours(index: usize, count: usize, wraps: bool) -> (Option<usize>, Option
 
 /// Turns a plane away from a facet's corners. One that holds them all is no border.
 fn orient(planes: &PlaneSet, plane: u16, corners: &[Vec3]) -> Option<Border> {
-    let heights = || corners.iter().map(|&corner| f64::from(planes.get(plane).height_of(corner)));
-    let in_front = heights().any(|height| height > ON_PLANE);
-    let behind = heights().any(|height| height < -ON_PLANE);
+    let heights = || corners.iter().map(|&corner| planes.get(plane).height_of(corner));
+    let in_front = heights().any(|height| height >= ON_PLANE);
+    let behind = heights().any(|height| height <= -ON_PLANE);
     (in_front || behind).then(|| Border::new(plane, !behind))
 }

@@ -95,7 +95,7 @@ impl Patch {
         options: Options,
         mut limit: f32,
     ) -> Option<FacetHit> {
-        let is_point = probe.is_point();
+        let is_point = probe.is_point;
         if !options.curves
             || (is_point && !options.curves_stop_points)
             || !probe.nears(&self.bounds)
@@ -209,7 +209,7 @@ impl Patch {
     fn point_hit(&self, facet: &Facet, probe: &Probe, limit: f32) -> Option<FacetHit> {
         let heights = |plane: &Plane| {
             let offset = probe.corner_offset(plane.normal);
-            let [start, end] = [probe.start, probe.end].map(|at| plane.height_of(at) + offset);
+            let [start, end] = [probe.start(), probe.end()].map(|at| plane.height_of(at) + offset);
             Heights { start, end }
         };
         let surface = self.planes[usize::from(facet.surface)];

@@ -2,36 +2,45 @@
 //! the same, so the order in which planes are asked for shapes the patch.
 
 use q3_base::Vec3;
+use wide::f32x4;
 
 use super::Border;
 use crate::error::PatchFault;
+use crate::lanes::{FourPlanes, set_bits};
 use crate::plane::Plane;
 
 /// Clients refuse a patch with more.
 const MAX_PLANES: usize = 4096;
 /// Finding planes takes quadratic time. This keeps a whole map's share to about a second.
 const MAX_COMPARISONS: usize = 1 << 30;
-/// Points this close to a plane lie on it.
-pub(super) const ON_PLANE: f64 = 0.1;
-/// Normals this close on every axis are the same.
-pub(super) const SAME_NORMAL: f64 = 0.0001;
-const SAME_DISTANCE: f64 = 0.02;
+/// Points closer than this to a plane lie on it.
+pub(super) const ON_PLANE: f32 = 0.1;
+/// Normals at most this far apart on every axis are the same.
+pub(super) const SAME_NORMAL: f32 = 0.0001;
+const SAME_DISTANCE: f32 = 0.02;
+// ioquake3 compares with these limits in `f64`. The way that each rounds decides which
+// comparison in `f32` means the same.
+const _: () = assert!(
+    ON_PLANE as f64 > 0.1 && (SAME_NORMAL as f64) < 0.0001 && (SAME_DISTANCE as f64) < 0.02
+);
+const SAME_PLANE: f32x4 = f32x4::from_array([SAME_NORMAL, SAME_NORMAL, SAME_NORMAL, SAME_DISTANCE]);
+
+/// Whether two planes are nearly the same, facing either way.
+#[inline]
+pub(super) fn coincide(a: Plane, b: Plane) -> bool {
+    alike(a, b) | alike(a, -b)
+}
 
 #[inline]
 fn alike(a: Plane, b: Plane) -> bool {
-    f64::from((a.distance - b.distance).abs()) < SAME_DISTANCE
-        && (a.normal - b.normal).to_array().iter().all(|gap| f64::from(gap.abs()) < SAME_NORMAL)
-}
-
-/// If two planes are nearly the same, whether they face opposite ways.
-#[inline]
-pub(super) fn opposition(a: Plane, b: Plane) -> Option<bool> {
-    if alike(a, b) { Some(false) } else { alike(a, -b).then_some(true) }
+    (bytemuck::cast::<_, f32x4>(a) - bytemuck::cast::<_, f32x4>(b)).abs().simd_le(SAME_PLANE).all()
 }
 
 #[derive(Default)]
 pub(super) struct PlaneSet {
     pub list: Vec<Plane>,
+    /// The same planes again, the last one repeated to fill up.
+    fours: Vec<FourPlanes>,
     comparisons: usize,
 }
 
@@ -39,6 +48,7 @@ impl PlaneSet {
     /// Starts on the next patch.
     pub fn clear(&mut self) {
         self.list.clear();
+        self.fours.clear();
     }
 
     pub fn get(&self, number: u16) -> Plane {
@@ -53,12 +63,15 @@ impl PlaneSet {
             return Ok(None);
         }
         self.count_search()?;
-        let differs = |old: &Plane| {
-            corners.iter().any(|&corner| f64::from(old.height_of(corner).abs()) > ON_PLANE)
-                || normal.dot(old.normal) < 0.0
-        };
-        match self.list.iter().position(|old| !differs(old)) {
-            Some(number) => Ok(Some(number as u16)),
+        let known = self.first(
+            |old| {
+                let off = |corner| (old.dot(corner) - old.distance).abs().simd_ge(ON_PLANE);
+                !(off(a) | off(b) | off(c) | old.dot(normal).simd_lt(0.0))
+            },
+            |_| true,
+        );
+        match known {
+            Some(number) => Ok(Some(number)),
             None => self.add(Plane { normal, distance: a.dot(normal) }).map(Some),
         }
     }
@@ -66,15 +79,43 @@ impl PlaneSet {
     /// The border that faces the way `plane` does.
     pub fn border(&mut self, plane: Plane) -> Result<Border, PatchFault> {
         self.count_search()?;
-        let known = (self.list.iter().zip(0..))
-            .find_map(|(&old, number)| Some(Border::new(number, opposition(old, plane)?)));
-        known.map_or_else(|| Ok(Border::new(self.add(plane)?, false)), Ok)
+        let distance = f32x4::splat(plane.distance.abs());
+        let known = self.first(
+            |old| (old.distance.abs() - distance).abs().simd_le(1.0),
+            |old| coincide(old, plane),
+        );
+        match known {
+            Some(number) => Ok(Border::new(number, !alike(self.get(number), plane))),
+            None => Ok(Border::new(self.add(plane)?, false)),
+        }
+    }
+
+    /// The first plane that passes a test made four at a time, and then one of its own.
+    #[inline]
+    fn first(
+        &self,
+        sift: impl Fn(&FourPlanes) -> f32x4,
+        confirm: impl Fn(Plane) -> bool,
+    ) -> Option<u16> {
+        for (index, four) in self.fours.iter().enumerate() {
+            for number in set_bits(sift(four).to_bitmask()).map(|lane| 4 * index + lane) {
+                if confirm(*self.list.get(number)?) {
+                    return Some(number as u16);
+                }
+            }
+        }
+        None
     }
 
     fn add(&mut self, plane: Plane) -> Result<u16, PatchFault> {
         if self.list.len() == MAX_PLANES {
             return Err(PatchFault::TooMany { what: "planes", limit: MAX_PLANES });
         }
+        let full = self.list.len() / 4;
+        let mut last = [plane; 4];
+        last.iter_mut().zip(&self.list[4 * full..]).for_each(|(lane, &old)| *lane = old);
+        self.fours.truncate(full);
+        self.fours.push(FourPlanes::new(last));
         self.list.push(plane);
         Ok(self.list.len() as u16 - 1)
     }

@@ -1,0 +1,7 @@
+//! Tests through the public interface, on OpenArena's maps and on small ones built here.
+
+mod answers;
+mod builder;
+mod corrupt;
+mod queries;
+mod real_maps;
