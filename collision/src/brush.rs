@@ -151,7 +151,7 @@ impl Brushes {
     }
 
     /// How a moving probe meets `brush`.
-    #[inline]
+    #[inline(always)]
     pub fn contact(&self, brush: &Brush, probe: &Probe) -> Option<Contact> {
         if !(probe.tame && brush.regular) {
             return self.plain_contact(brush, probe);

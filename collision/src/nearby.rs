@@ -20,7 +20,7 @@ use crate::probe::Probe;
 use crate::sieve::MARGIN;
 use crate::tree::Visitor;
 
-/// A sweep that meets more than this at once is left to the other searches.
+/// A sweep that meets this many things at once is left to the other searches.
 const MAX_MEETINGS: usize = 8;
 
 /// A box in whole units: its lowest corner, then its highest negated, so that one comparison with
@@ -105,7 +105,6 @@ enum Finding {
     Patch(u32, FacetHit),
 }
 
-#[derive(Clone, Copy)]
 struct Meeting<'a> {
     finding: Finding,
     listings: &'a [u32],
@@ -125,18 +124,22 @@ impl Map {
     #[inline]
     pub(crate) fn sweep_nearby(&self, probe: &Probe, trace: &mut Trace) -> Option<()> {
         let Neighbourhood { pieces, entrance } = self.nearby.grid.around(probe.bounds)?;
-        let (mut meetings, mut count) = (None, 0);
+        let (mut meetings, mut count) = ([const { None }; MAX_MEETINGS], 0);
         self.nearby.each_overlapping(pieces, probe.bounds, |piece| {
+            let slot = meetings.get_mut(count)?;
             if let Some(finding) = self.meet(piece, probe) {
-                let meeting = Meeting { finding, listings: self.nearby.listings_of(piece) };
-                *meetings.get_or_insert([meeting; MAX_MEETINGS]).get_mut(count)? = meeting;
+                *slot = Some(Meeting { finding, listings: self.nearby.listings_of(piece) });
                 count += 1;
             }
             Some(())
         })?;
-        if let Some(meetings) = &mut meetings {
-            let mut walk = Walk { map: self, probe, pending: &mut meetings[..count], trace };
-            self.tree.sweep(entrance, probe, &mut walk);
+        if count > 0 {
+            let meetings = &mut meetings[..count];
+            self.tree.sweep(
+                entrance,
+                probe,
+                &mut Walk { map: self, probe, meetings, pending: count, trace },
+            );
         }
         Some(())
     }
@@ -159,7 +162,8 @@ struct Walk<'a, 'm> {
     map: &'a Map,
     probe: &'a Probe,
     /// What the probe meets, less what the walk has reached already.
-    pending: &'a mut [Meeting<'m>],
+    meetings: &'a mut [Option<Meeting<'m>>],
+    pending: usize,
     trace: &'a mut Trace,
 }
 
@@ -190,25 +194,25 @@ impl Walk<'_, '_> {
 impl Visitor for Walk<'_, '_> {
     #[inline]
     fn fraction(&self) -> f32 {
-        if self.pending.is_empty() { 0.0 } else { self.trace.fraction }
+        if self.pending == 0 { 0.0 } else { self.trace.fraction }
     }
 
     #[inline]
     fn wants(&self, members: &Range<u32>) -> bool {
-        self.pending.iter().any(|meeting| meeting.position_in(members).is_some())
+        self.meetings.iter().flatten().any(|meeting| meeting.position_in(members).is_some())
     }
 
     #[inline]
     fn visit(&mut self, leaf: usize) {
         let group = self.map.groups[leaf];
         let members = group.first_brush..group.end;
-        while self.trace.fraction != 0.0 {
-            let listed = (self.pending.iter().enumerate())
-                .filter_map(|(index, meeting)| Some((meeting.position_in(&members)?, index)));
-            let Some((_, first)) = listed.min() else { return };
-            self.record(self.pending[first].finding);
-            self.pending[first] = self.pending[0];
-            self.pending.split_off_first_mut();
+        while self.fraction() != 0.0 {
+            let listed = (self.meetings.iter_mut())
+                .filter_map(|slot| Some((slot.as_ref()?.position_in(&members)?, slot)));
+            let first = listed.min_by_key(|&(position, _)| position);
+            let Some(meeting) = first.and_then(|(_, slot)| slot.take()) else { return };
+            self.pending -= 1;
+            self.record(meeting.finding);
         }
     }
 }

@@ -37,9 +37,10 @@ impl Map {
             ModelId::WORLD => self.groups[self.tree.leaf_at(self.entrance(spot), point)],
             _ => self.model_data(model).group,
         };
-        let add = |all: Contents, brush: &Brush| match self.brushes.holds(brush, point) {
-            true => all | brush.contents,
-            false => all,
+        let stamp = self.next_stamp();
+        let add = |all: Contents, brush: &Brush| {
+            let is_new = brush.stamp.replace(stamp) != stamp;
+            if is_new && self.brushes.holds(brush, point) { all | brush.contents } else { all }
         };
         match self.shortcuts.get() && spot.is_tame() {
             true => self.brushes_in(group, &spot, 1.0).fold(Contents::empty(), add),

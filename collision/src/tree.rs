@@ -252,12 +252,17 @@ impl Tree {
             }
             let Split { near_side, near_until, far_from } = Split::new(start, end, reach);
             let (near, far) = if near_side == 0 { (front, back) } else { (back, front) };
+            if !visitor.wants(&far.1) {
+                (child, members) = near;
+                stretch.end = stretch.at(near_until);
+                continue;
+            }
             if visitor.wants(&near.1) {
                 let stretch = Stretch { end: stretch.at(near_until), ..stretch };
                 self.sweep_under(near.0, near.1, stretch, reach_by_kind, visitor);
             }
             stretch.start = stretch.at(far_from);
-            if stretch.lies_beyond(visitor.fraction()) || !visitor.wants(&far.1) {
+            if stretch.lies_beyond(visitor.fraction()) {
                 return;
             }
             (child, members) = far;

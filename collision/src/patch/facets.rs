@@ -22,8 +22,8 @@ const MAX_POINTS: usize = 1024;
 const MAX_FACETS: usize = 1024;
 /// Clients drop a facet's further borders.
 const MAX_BORDERS: usize = 26;
-/// Patches may share control points, so a small file could ask for any number of cells.
-const MAX_CELLS_IN_MAP: usize = 1 << 18;
+/// Patches may share control points, so a small file could ask for meshes without end.
+const MAX_MESH_POINTS_IN_MAP: usize = 1 << 19;
 
 /// The planes of a cell's upper right and lower left triangles, where those have an area.
 type Halves = [Option<u16>; 2];
@@ -38,7 +38,7 @@ pub(crate) struct PatchMaker {
     /// The borders of the facet being made.
     own: Vec<Border>,
     outline: Polygon,
-    cells_in_map: usize,
+    mesh_points_in_map: usize,
 }
 
 impl PatchMaker {
@@ -66,10 +66,11 @@ impl PatchMaker {
             return Err(PatchFault::NotFinite);
         }
         let mesh = Mesh::new(points, width)?;
-        self.cells_in_map += (mesh.cells().0 * mesh.cells().1).max(points.len() / 9);
-        if self.cells_in_map > MAX_CELLS_IN_MAP {
-            let what = "cells, counting the patches before it";
-            return Err(PatchFault::TooMany { what, limit: MAX_CELLS_IN_MAP });
+        self.mesh_points_in_map +=
+            (mesh.columns.len() * mesh.columns[0].len()).max(points.len() / 4);
+        if self.mesh_points_in_map > MAX_MESH_POINTS_IN_MAP {
+            let what = "mesh points, counting the patches before it";
+            return Err(PatchFault::TooMany { what, limit: MAX_MESH_POINTS_IN_MAP });
         }
         self.planes.clear();
         self.facets.clear();
@@ -218,15 +219,8 @@ impl PatchMaker {
             if length < 0.5 || along.to_array().iter().any(is_axial) {
                 continue;
             }
-            for (axis, sign) in (0..3).flat_map(|axis| [(axis, -1.0), (axis, 1.0)]) {
-                let across = along.cross(Plane::axial(axis, sign, 0.0).normal);
-                let (normal, length) = across.direction_and_length();
-                let bevel = Plane { normal, distance: from.dot(normal) };
-                let in_front = |&corner: &Vec3| bevel.height_of(corner) >= ON_PLANE;
-                if length < 0.5
-                    || self.outline.corners.iter().any(in_front)
-                    || !self.has_use_for(surface, bevel)
-                {
+            for bevel in (0..3).flat_map(|axis| edge_bevels(&self.outline, from, along, axis)) {
+                if !self.has_use_for(surface, bevel) {
                     continue;
                 }
                 let border = self.planes.border(bevel)?;
@@ -246,6 +240,36 @@ impl PatchMaker {
     }
 }
 
+/// Of the two faces of the plane through an edge and an axis, those with `outline` behind them.
+#[inline]
+fn edge_bevels(
+    outline: &Polygon,
+    from: Vec3,
+    along: Vec3,
+    axis: usize,
+) -> impl Iterator<Item = Plane> {
+    // Negating one face would give the other with the wrong signs on its zeros.
+    let face = move |sign: f32| {
+        let (normal, length) =
+            along.cross(Plane::axial(axis, sign, 0.0).normal).direction_and_length();
+        (Plane { normal, distance: from.dot(normal) }, length)
+    };
+    let (forward, length) = face(1.0);
+    let (in_front, behind) = sides_reached(forward, &outline.corners);
+    let unsure = length < 0.5;
+    let backward = (!unsure && !behind).then(|| face(-1.0).0);
+    backward.into_iter().chain((!unsure && !in_front).then_some(forward))
+}
+
+/// Whether any of `corners` lies in front of `plane`, and whether any lies behind it.
+#[inline]
+fn sides_reached(plane: Plane, corners: &[Vec3]) -> (bool, bool) {
+    corners.iter().fold((false, false), |(in_front, behind), &corner| {
+        let height = plane.height_of(corner);
+        (in_front | (height >= ON_PLANE), behind | (height <= -ON_PLANE))
+    })
+}
+
 /// The cells before and after `index` in a line of `count`.
 fn neighbours(index: usize, count: usize, wraps: bool) -> (Option<usize>, Option<usize>) {
     let before = index.checked_sub(1).or(wraps.then_some(count - 1));
@@ -255,8 +279,6 @@ fn neighbours(index: usize, count: usize, wraps: bool) -> (Option<usize>, Option
 
 /// Turns a plane away from a facet's corners. One that holds them all is no border.
 fn orient(planes: &PlaneSet, plane: u16, corners: &[Vec3]) -> Option<Border> {
-    let heights = || corners.iter().map(|&corner| planes.get(plane).height_of(corner));
-    let in_front = heights().any(|height| height >= ON_PLANE);
-    let behind = heights().any(|height| height <= -ON_PLANE);
+    let (in_front, behind) = sides_reached(planes.get(plane), corners);
     (in_front || behind).then(|| Border::new(plane, !behind))
 }

@@ -11,7 +11,7 @@ use crate::plane::Plane;
 
 /// Clients refuse a patch with more.
 const MAX_PLANES: usize = 4096;
-/// Finding planes takes quadratic time. This keeps a whole map's share to about a second.
+/// Finding planes takes quadratic time. This keeps a whole map's share to a few seconds.
 const MAX_COMPARISONS: usize = 1 << 30;
 /// Points closer than this to a plane lie on it.
 pub(super) const ON_PLANE: f32 = 0.1;

@@ -115,7 +115,7 @@ fn a_small_file_cannot_ask_for_endless_work() {
     bsp.lump(Lump::Vertices).resize(11 * 31 * 33, 0);
     bsp.lump(Lump::Surfaces)[24..].copy_from_slice(&[31, 33]);
     *bsp.lump(Lump::Surfaces) = bsp.lump(Lump::Surfaces).repeat(3000);
-    assert_refused(&bsp.bytes(), "more than 262144 cells");
+    assert_refused(&bsp.bytes(), "more than 524288 mesh points");
 }
 
 #[test]
