@@ -15,7 +15,7 @@ use crate::{BitReader, BitWriter, Error, Result};
 /// The fixed part of a gamestate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct GamestateHeader {
-    /// The latest server command. The client runs none up to this one.
+    /// The latest server command, which the client acknowledges from now on.
     pub command_sequence: u32,
     /// The receiver's slot.
     pub client: ClientNum,
