@@ -1,0 +1,96 @@
+//! One client on its socket, and what is measured of it.
+
+use std::io;
+use std::time::Duration;
+
+use mio::net::UdpSocket;
+use q3_base::ByteSlice;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use super::Options;
+use crate::{Client, Phase, Stats};
+
+pub struct Player {
+    pub client: Client,
+    socket: UdpSocket,
+    joins_at: Duration,
+    /// The chance that a datagram is lost.
+    loss: f64,
+    random: SmallRng,
+    latest_snapshot: Option<Duration>,
+    /// The client's counts when measuring started.
+    pub before: Stats,
+    /// Microseconds from each snapshot to the next.
+    pub gaps: Vec<u32>,
+    pub first_error: Option<crate::Error>,
+}
+
+impl Player {
+    pub fn new(socket: UdpSocket, index: u8, options: &Options) -> Self {
+        let config = options.config(index);
+        Self {
+            socket,
+            joins_at: options.join_interval() * index.into(),
+            loss: options.loss / 100.0,
+            random: SmallRng::seed_from_u64(!config.seed),
+            latest_snapshot: None,
+            before: Stats::default(),
+            gaps: Vec::new(),
+            first_error: None,
+            client: Client::new(config),
+        }
+    }
+
+    pub fn start_measuring(&mut self) {
+        (self.before, self.latest_snapshot) = (self.client.stats(), None);
+        self.gaps.clear();
+    }
+
+    pub fn next_send(&self) -> Option<Duration> {
+        self.client.next_poll().map(|due| due.max(self.joins_at))
+    }
+
+    pub fn send(&mut self, now: Duration) -> io::Result<()> {
+        if now < self.joins_at {
+            return Ok(());
+        }
+        while let Some(datagram) = self.client.poll(now) {
+            if !self.random.random_bool(self.loss) {
+                super::send(&self.socket, datagram)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn receive(&mut self, now: Duration, buffer: &mut [u8]) -> io::Result<()> {
+        while let Some(datagram) = super::receive(&self.socket, buffer)? {
+            if self.random.random_bool(self.loss) {
+                continue;
+            }
+            let snapshots = self.client.stats().snapshots;
+            if let Err(error) = self.client.receive(now, datagram) {
+                self.first_error.get_or_insert(error);
+            }
+            if self.client.stats().snapshots > snapshots
+                && let Some(previous) = self.latest_snapshot.replace(now)
+            {
+                self.gaps.push((now - previous).as_micros() as u32);
+            }
+        }
+        self.client.take_commands();
+        Ok(())
+    }
+
+    /// Why the player is not in the game.
+    pub fn describe(&self) -> String {
+        let is_pure = self.client.view().configstrings().systeminfo().int("sv_pure") != 0;
+        match (self.client.ending(), self.client.prints().last(), self.client.phase()) {
+            (Some(ending), ..) => ending.to_string(),
+            (_, Some(refusal), _) => format!("the server said: {}", refusal.trim_ascii().as_bstr()),
+            _ if is_pure => "the server is pure: set sv_pure 0".into(),
+            (.., Phase::Challenging) => "no server answered".into(),
+            (.., phase) => format!("one got no further than the phase {phase:?}"),
+        }
+    }
+}
