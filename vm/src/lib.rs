@@ -11,10 +11,14 @@ mod bytecode;
 mod call;
 mod error;
 mod intrinsics;
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), path = "jit/unavailable.rs")]
+mod jit;
 pub mod limits;
 mod module;
 mod native;
 mod nesting;
+#[cfg(feature = "testing")]
+pub mod testing;
 
 pub use call::{Call, Host, SYSCALL_ARGS};
 pub use error::{BytecodeError, LibraryError, LoadError};

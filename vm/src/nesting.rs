@@ -33,6 +33,11 @@ impl Nesting {
 }
 
 impl Level<'_> {
+    /// How low the host's stack pointer may go.
+    pub fn host_floor(&self) -> usize {
+        self.0.stack_floor.get()
+    }
+
     pub fn is_outermost(&self) -> bool {
         self.0.depth.get() == 1
     }

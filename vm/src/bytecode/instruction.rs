@@ -137,6 +137,11 @@ fn bits(float: f32) -> i32 {
 }
 
 impl Condition {
+    /// Whether it compares floats.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::EqF | Self::NeF | Self::LtF | Self::LeF | Self::GtF | Self::GeF)
+    }
+
     /// Whether it is true of these values. Only `NeF` is true of a NaN.
     #[inline]
     pub fn holds(self, a: i32, b: i32) -> bool {
@@ -180,12 +185,28 @@ impl Unary {
 }
 
 impl Binary {
+    /// Whether it works on floats.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::AddF | Self::SubF | Self::MulF | Self::DivF)
+    }
+
+    /// Whether it is an integer division, which can trap.
+    pub fn divides(self) -> bool {
+        matches!(self, Self::Div | Self::DivU | Self::Rem | Self::RemU)
+    }
+
+    /// Whether the order of its operands matters only to which of two NaNs it gives.
+    pub fn commutes(self) -> bool {
+        use Binary::*;
+        matches!(self, Add | Mul | And | Or | Xor | AddF | MulF)
+    }
+
     /// The result, or `None` for an integer division by zero. Overflow wraps, also for
     /// `i32::MIN / -1`, and a shift uses the low five bits of its count.
     #[inline]
     pub fn apply(self, a: i32, b: i32) -> Option<i32> {
         Some(match self {
-            Self::Div | Self::DivU | Self::Rem | Self::RemU if b == 0 => return None,
+            _ if b == 0 && self.divides() => return None,
             Self::Add => a.wrapping_add(b),
             Self::Sub => a.wrapping_sub(b),
             Self::Mul => a.wrapping_mul(b),

@@ -7,7 +7,7 @@ use q3_abi::Result;
 use super::budget::INSTRUCTIONS_PER_CHECK;
 use super::instruction::{Op, Width};
 use super::verify::Instruction;
-use super::{Machine, Stopped};
+use super::{Entry, Machine, Stopped};
 use crate::error::Trap;
 use crate::limits::MAX_OPERANDS;
 use crate::{Host, Module};
@@ -34,20 +34,14 @@ struct Caller {
 }
 
 impl<'a> Interpreter<'a> {
-    pub fn new(
-        module: &'a Module,
-        machine: &'a Machine,
-        code: &'a [Instruction],
-        host: &'a mut dyn Host,
-    ) -> Self {
+    pub fn run(code: &'a [Instruction], entry: Entry<'a>) -> std::result::Result<i32, Stopped> {
+        let Entry { module, machine, host, function, frame, .. } = entry;
+        let (next, fuel) = (machine.functions.span(function).start, INSTRUCTIONS_PER_CHECK);
         let (operands, callers) = (Vec::new(), Vec::new());
-        let fuel = INSTRUCTIONS_PER_CHECK;
-        Self { module, machine, code, host, next: 0, frame: 0, operands, callers, fuel }
+        Self { module, machine, code, host, next, frame, operands, callers, fuel }.finish()
     }
 
-    /// Runs the function at `entry`, whose arguments are in `frame`.
-    pub fn run(mut self, entry: usize, frame: u32) -> std::result::Result<i32, Stopped> {
-        (self.next, self.frame) = (entry, frame);
+    fn finish(mut self) -> std::result::Result<i32, Stopped> {
         loop {
             match self.step() {
                 Ok(None) => {}

@@ -7,10 +7,12 @@
 //!
 //! The size is a power of two and every address is masked with it, so a wild pointer wraps around
 //! instead of trapping; some mods rely on that. An access that starts near the end runs on into the
-//! tail. The header belongs to the JIT, and no guest address reaches it. Pages cost nothing until
+//! tail, which on Linux is a second mapping of the first pages and so wraps around as well. The
+//! header belongs to the JIT, and no guest address reaches it. Pages cost nothing until
 //! they are touched.
 
 use std::cell::Cell;
+use std::io;
 
 use memmap2::{MmapMut, MmapRaw};
 
@@ -22,42 +24,81 @@ use crate::{BytecodeError, SYSCALL_ARGS, intrinsics};
 /// The size of the header and of the tail: a whole number of pages on any system.
 pub(crate) const MARGIN: usize = 64 << 10;
 
+/// Unused bytes on both sides of the stack. They let compiled code reach a little way beyond a
+/// frame without masking.
+pub(crate) const STACK_MARGIN: usize = 1 << 10;
+
 /// The stack that the QVM assembler counts into the zeroed memory.
 const DECLARED_STACK: usize = 64 << 10;
 
 pub(crate) struct Memory {
     mapping: MmapRaw,
     mask: u32,
+    is_mirrored: bool,
 }
 
 impl Memory {
     pub fn new(image: &Image<'_>) -> Result<Self, BytecodeError> {
         let statics = image.data.len() + image.zeroed_len.saturating_sub(DECLARED_STACK);
-        let needed = statics as u64 + STACK_SIZE as u64;
+        let needed = statics as u64 + (STACK_SIZE + 2 * STACK_MARGIN) as u64;
         if needed > MAX_MEMORY as u64 {
             return Err(BytecodeError::TooMuchMemory(needed));
         }
         let size = (needed as usize).next_power_of_two();
-        let mapping = MmapMut::map_anon(MARGIN + size + MARGIN)
-            .map_err(|error| BytecodeError::OutOfMemory { size, reason: error.to_string() })?;
+        let refused =
+            |error: io::Error| BytecodeError::OutOfMemory { size, reason: error.to_string() };
+        let mapping = MmapMut::map_anon(MARGIN + size + MARGIN).map_err(refused)?;
         // Huge pages would make sparse arrays resident. A kernel without them refuses the advice.
         #[cfg(target_os = "linux")]
         let _ = mapping.advise(memmap2::Advice::NoHugePage);
-        let memory = Self { mapping: mapping.into(), mask: size as u32 - 1 };
+        let mut memory =
+            Self { mapping: mapping.into(), mask: size as u32 - 1, is_mirrored: false };
+        memory.is_mirrored = memory.mirror_start().map_err(refused)?;
         memory.write(0, image.data);
         Ok(memory)
     }
 
+    /// Maps the same fresh pages at address 0 and as the tail, if the system allows it.
+    #[cfg(target_os = "linux")]
+    fn mirror_start(&self) -> io::Result<bool> {
+        use std::os::fd::FromRawFd;
+        // SAFETY: the name is a C string.
+        let descriptor = unsafe { libc::memfd_create(c"qvm".as_ptr(), libc::MFD_CLOEXEC) };
+        // SAFETY: the descriptor is new, so nothing else owns it.
+        let file = (descriptor >= 0).then(|| unsafe { std::fs::File::from_raw_fd(descriptor) });
+        let Some(_open) = file.filter(|file| file.set_len(MARGIN as u64).is_ok()) else {
+            return Ok(false);
+        };
+        let (access, sharing) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_FIXED);
+        for offset in [0, self.size()] {
+            let start = self.base().wrapping_add(offset).cast();
+            // SAFETY: this replaces whole pages of our own mapping, which nothing has borrowed yet.
+            if unsafe { libc::mmap(start, MARGIN, access, sharing, descriptor, 0) } != start {
+                return Err(io::Error::last_os_error());
+            }
+        }
+        Ok(true)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn mirror_start(&self) -> io::Result<bool> {
+        Ok(false)
+    }
+
+    /// How many bytes past the end are the same as those at the start.
+    pub fn mirrored_len(&self) -> usize {
+        if self.is_mirrored { MARGIN } else { 0 }
+    }
+
     /// Zeroes everything, and then writes `data` at address 0.
     pub fn reset(&self, data: &[u8]) {
-        if !self.discard_pages() {
-            // Writing only where it is needed keeps untouched pages free.
-            let used = |page: &&[Cell<u8>]| page.iter().any(|cell| cell.get() != 0);
-            self.starting_at(0)
-                .chunks(4096)
-                .filter(used)
-                .for_each(|page| intrinsics::fill(page, 0));
-        }
+        let everything = self.starting_at(0);
+        let kept =
+            if self.discard_pages() { &everything[..self.mirrored_len()] } else { everything };
+        // Writing only where it is needed keeps untouched pages free.
+        let is_used = |page: &&[Cell<u8>]| page.iter().fold(0, |all, cell| all | cell.get()) != 0;
+        kept.chunks(4096).filter(is_used).for_each(|page| intrinsics::fill(page, 0));
         self.write(0, data);
     }
 
@@ -79,10 +120,16 @@ impl Memory {
         self.mask as usize + 1
     }
 
+    /// The address just above the stack.
+    #[inline]
+    pub fn stack_top(&self) -> u32 {
+        (self.size() - STACK_MARGIN) as u32
+    }
+
     /// The lowest address of the stack.
     #[inline]
     pub fn stack_bottom(&self) -> u32 {
-        (self.size() - STACK_SIZE) as u32
+        self.stack_top() - STACK_SIZE as u32
     }
 
     /// Where address 0 is.

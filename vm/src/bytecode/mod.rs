@@ -1,12 +1,12 @@
 //! Games that are QVM bytecode: what the interpreter and the JIT have in common.
 
-mod budget;
+pub(crate) mod budget;
 pub(crate) mod image;
 pub(crate) mod instruction;
 mod interpreter;
-mod memory;
+pub(crate) mod memory;
 mod symbols;
-mod verify;
+pub(crate) mod verify;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -23,6 +23,7 @@ use symbols::Symbols;
 use verify::{Functions, Instruction};
 
 use crate::error::Trap;
+use crate::jit::Compiled;
 use crate::limits::MAX_TRACE_FRAMES;
 use crate::nesting::Level;
 use crate::{Backend, BytecodeError, Call, Description, Host, Module};
@@ -32,10 +33,10 @@ pub(crate) struct Machine {
     version: u32,
     memory: Rc<Memory>,
     initial_data: Box<[u8]>,
-    functions: Functions,
+    pub functions: Functions,
     symbols: Symbols,
     engine: Engine,
-    budget: Budget,
+    pub budget: Budget,
     inline_intrinsics: Cell<bool>,
     /// The stack pointer of the innermost syscall, below which a nested call may build.
     free_stack: Cell<u32>,
@@ -43,30 +44,53 @@ pub(crate) struct Machine {
 
 enum Engine {
     Interpreter(Vec<Instruction>),
+    Jit(Compiled),
+}
+
+/// A call, as an engine is given it.
+pub(crate) struct Entry<'a> {
+    pub module: &'a Module,
+    pub machine: &'a Machine,
+    pub host: &'a mut dyn Host,
+    /// The number of the function.
+    pub function: usize,
+    /// The frame that holds its arguments.
+    pub frame: u32,
+    /// How low the host's stack pointer may go.
+    pub host_floor: usize,
 }
 
 /// A call that ended in an error.
-struct Stopped {
-    error: GameError,
+pub(crate) struct Stopped {
+    pub error: GameError,
     /// The first instruction of each function that was running, innermost first.
-    functions: Vec<usize>,
+    pub functions: Vec<usize>,
 }
 
 impl Machine {
     pub fn load(
-        _name: &str,
+        name: &str,
         file: &[u8],
         symbols: &[u8],
-        _backend: Backend,
+        backend: Backend,
     ) -> std::result::Result<Self, BytecodeError> {
         let image = Image::parse(file)?;
         let code = verify::verify(&image)?;
         let memory = Rc::new(Memory::new(&image)?);
+        let engine = match (backend != Backend::Interpreter).then(|| Compiled::new(&code, &memory))
+        {
+            Some(Ok(compiled)) => Engine::Jit(compiled),
+            Some(Err(reason)) => {
+                tracing::warn!("{name} will be interpreted, which is much slower: {reason}");
+                Engine::Interpreter(code.instructions)
+            }
+            None => Engine::Interpreter(code.instructions),
+        };
         Ok(Self {
             version: image.version,
             initial_data: image.data.into(),
             symbols: Symbols::parse(symbols, &code.functions),
-            engine: Engine::Interpreter(code.instructions),
+            engine,
             functions: code.functions,
             budget: Budget::new(),
             inline_intrinsics: Cell::new(true),
@@ -80,26 +104,29 @@ impl Machine {
         &self,
         module: &Module,
         level: &Level<'_>,
-        host: &mut impl Host,
+        host: &mut dyn Host,
         instruction: i32,
         args: &[i32],
     ) -> Result<i32> {
-        if !self.has_function(instruction) {
-            return Err(Trap::BadCall(instruction).into());
-        }
+        let function = match instruction {
+            0 => 0,
+            _ => self.functions.starting_at(instruction).ok_or(Trap::BadCall(instruction))?,
+        };
         if level.is_outermost() {
             self.budget.restart();
-            self.free_stack.set(self.memory.size() as u32);
+            self.free_stack.set(self.memory.stack_top());
         }
         let free_stack = self.free_stack.get();
         let frame = self.frame_below(free_stack, FIRST_ARGUMENT as usize + size_of_val(args))?;
         for (&arg, address) in args.iter().zip((frame + FIRST_ARGUMENT..).step_by(4)) {
             self.memory.store(Width::Word, address, arg);
         }
+        let host_floor = level.host_floor();
+        let entry = Entry { module, machine: self, host, function, frame, host_floor };
         let result = match &self.engine {
-            Engine::Interpreter(code) => {
-                Interpreter::new(module, self, code, host).run(instruction as usize, frame)
-            }
+            Engine::Interpreter(code) => Interpreter::run(code, entry),
+            // SAFETY: `load` compiled it for this memory, and `frame_below` has checked the frame.
+            Engine::Jit(compiled) => unsafe { compiled.run(entry) },
         };
         self.free_stack.set(free_stack);
         result.map_err(|stopped| self.with_trace(stopped))
@@ -122,10 +149,10 @@ impl Machine {
 
     /// Hands the host a syscall whose arguments are in `frame`.
     #[inline]
-    fn syscall(
+    pub fn syscall(
         &self,
         module: &Module,
-        host: &mut (impl Host + ?Sized),
+        host: &mut dyn Host,
         number: i32,
         frame: u32,
     ) -> Result<i32> {
@@ -136,7 +163,7 @@ impl Machine {
 
     #[inline]
     pub fn has_function(&self, instruction: i32) -> bool {
-        instruction == 0 || self.functions.starting_at(instruction).is_some()
+        self.functions.starting_at(instruction).is_some()
     }
 
     #[inline]
@@ -146,6 +173,11 @@ impl Machine {
 
     pub fn reset(&self) {
         self.memory.reset(&self.initial_data);
+    }
+
+    #[inline]
+    pub fn inlines_intrinsics(&self) -> bool {
+        self.inline_intrinsics.get()
     }
 
     pub fn set_inline_intrinsics(&self, inline: bool) {
@@ -159,6 +191,7 @@ impl Machine {
     pub fn backend(&self) -> Backend {
         match self.engine {
             Engine::Interpreter(_) => Backend::Interpreter,
+            Engine::Jit(_) => Backend::Jit,
         }
     }
 
@@ -169,6 +202,7 @@ impl Machine {
             functions: self.functions.count(),
             code_size: match &self.engine {
                 Engine::Interpreter(code) => size_of_val(&code[..]),
+                Engine::Jit(compiled) => compiled.size(),
             },
             memory_size: self.memory.size(),
             symbols: self.symbols.count(),
