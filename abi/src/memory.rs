@@ -76,6 +76,12 @@ impl<'a, T: Pod> Buffer<'a, T> {
         self.cells.len() / size_of::<T>()
     }
 
+    /// The element at `index`, if it fits.
+    #[inline]
+    pub fn get(self, index: usize) -> Option<Place<'a, T>> {
+        Place::at(self.cells, index.checked_mul(size_of::<T>())?)
+    }
+
     /// Copies every element out.
     pub fn to_vec(self) -> Vec<T> {
         let mut values = vec![T::zeroed(); self.capacity()];

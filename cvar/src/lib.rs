@@ -58,7 +58,7 @@ mod suggest;
 mod variable;
 mod write;
 
-pub use buffer::{BufferError, Command, CommandBuffer, Hint, Origin, operator_words};
+pub use buffer::{BufferError, Command, CommandBuffer, Hint, Origin, decode_text, operator_words};
 pub use commands::{COMMANDS, Checks, CommandHelp, Reply, accept_all};
 pub use declaration::{Correction, Declaration, Kind, Table, Variant};
 pub use export::{InfoString, Saved, Scope};

@@ -15,6 +15,7 @@ use std::collections::VecDeque;
 
 use q3_base::{ByteSlice, Words};
 
+pub use decode::config as decode_text;
 pub use hints::Hint;
 pub use origin::Origin;
 use syntax::Dialect;

@@ -1,0 +1,193 @@
+//! Commands for one client that must all arrive, in order.
+//!
+//! Every message repeats the numbered commands that the client has not acknowledged. The client
+//! keeps only the last 64, and runs them a snapshot or two after acknowledging them, or not until
+//! it has loaded the map. So a burst waits in a backlog, and is numbered only as fast as the client
+//! can be trusted to have run what came before.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+
+use q3_net::limits::COMMAND_WINDOW as RING;
+
+/// How far numbering may run ahead of what has been run. The rest of the ring is for a farewell.
+const WINDOW: u32 = 60;
+/// The most unacknowledged text. Every message repeats it, and needs room for a snapshot too.
+const MAX_IN_FLIGHT: usize = 4096;
+/// A client this far behind misses chat, so that talk alone can never get it dropped.
+const CHAT_BACKLOG: usize = 1024;
+/// A restart with 64 players queues a few hundred. A client this far behind has stopped reading.
+const MAX_BACKLOG: usize = 8192;
+
+/// The text of a command, shared by all who receive it.
+pub type Command = Rc<[u8]>;
+
+/// The client has stopped taking commands.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Overflow;
+
+/// The sending end of a client's reliable commands.
+pub struct Reliable {
+    backlog: VecDeque<Command>,
+    ring: [Command; RING],
+    numbered: u32,
+    acknowledged: u32,
+    /// The last command that the client has had time to run.
+    settled: u32,
+    /// An acknowledgement that is waiting to count as settled, and when it came.
+    settling: (u32, Duration),
+}
+
+impl Default for Reliable {
+    fn default() -> Self {
+        let empty = Command::default();
+        Self {
+            backlog: VecDeque::new(),
+            ring: std::array::from_fn(|_| empty.clone()),
+            numbered: 0,
+            acknowledged: 0,
+            settled: 0,
+            settling: (0, Duration::ZERO),
+        }
+    }
+}
+
+impl Reliable {
+    /// Queues a command.
+    pub fn push(&mut self, command: &Command) -> Result<(), Overflow> {
+        let is_chat =
+            || [&b"print "[..], b"chat ", b"tchat "].iter().any(|name| command.starts_with(name));
+        match self.backlog.len() {
+            MAX_BACKLOG.. => return Err(Overflow),
+            CHAT_BACKLOG.. if is_chat() => {}
+            _ => self.backlog.push_back(command.clone()),
+        }
+        Ok(())
+    }
+
+    /// Drops the backlog, which a new gamestate or the end of the connection makes pointless.
+    pub fn clear_backlog(&mut self) {
+        self.backlog.clear();
+    }
+
+    /// Sends a last command ahead of the backlog and beyond the window.
+    pub fn farewell(&mut self, command: Command) {
+        self.clear_backlog();
+        if self.numbered - self.acknowledged < RING as u32 - 1 {
+            self.number(command);
+        }
+    }
+
+    /// Takes the oldest queued command. Bots read theirs this way.
+    pub fn pop(&mut self) -> Option<Command> {
+        self.backlog.pop_front()
+    }
+
+    /// Numbers as much of the backlog as the client has room for.
+    pub fn release(&mut self) {
+        if self.backlog.is_empty() {
+            return;
+        }
+        let mut used: usize = self.unacknowledged().map(|(_, text)| text.len()).sum();
+        while self.numbered - self.settled < WINDOW
+            && let Some(command) =
+                self.backlog.pop_front_if(|next| used + next.len() <= MAX_IN_FLIGHT)
+        {
+            used += command.len();
+            self.number(command);
+        }
+    }
+
+    fn number(&mut self, command: Command) {
+        self.numbered += 1;
+        self.ring[slot(self.numbered)] = command;
+    }
+
+    /// The number of the last command sent.
+    pub fn last_number(&self) -> u32 {
+        self.numbered
+    }
+
+    /// The commands that the next message must carry, with their numbers.
+    pub fn unacknowledged(&self) -> impl Iterator<Item = (u32, &[u8])> {
+        (self.acknowledged + 1..=self.numbered).map(|number| (number, self.text(number)))
+    }
+
+    /// The text of a recent command. Clients key their input with the last one they have.
+    pub fn text(&self, number: u32) -> &[u8] {
+        &self.ring[slot(number)]
+    }
+
+    /// Whether `number` has been sent, and is recent enough for its text to be known.
+    pub fn could_acknowledge(&self, number: u32) -> bool {
+        self.numbered.checked_sub(number).is_some_and(|behind| behind < RING as u32)
+    }
+
+    /// Takes the client's word that it has every command up to `number`, if that can be true.
+    pub fn acknowledge(&mut self, number: u32) -> bool {
+        let plausible = self.could_acknowledge(number);
+        if plausible && number > self.acknowledged {
+            self.acknowledged = number;
+        }
+        plausible
+    }
+
+    /// Notes that the client is playing at `now`, and so has run what it acknowledged `lag` ago.
+    pub fn settle(&mut self, now: Duration, lag: Duration) {
+        let (number, since) = self.settling;
+        if now >= since + lag {
+            self.settled = number;
+            self.settling = (self.acknowledged, now);
+        }
+    }
+
+    /// Notes that the client has begun to play, and has yet to run what it got while loading.
+    pub fn start_settling(&mut self, now: Duration) {
+        self.settling = (self.settled, now);
+    }
+}
+
+fn slot(number: u32) -> usize {
+    number as usize % RING
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn queue(count: usize, text: &str) -> Reliable {
+        let mut reliable = Reliable::default();
+        (0..count).for_each(|_| reliable.push(&text.as_bytes().into()).unwrap());
+        reliable
+    }
+
+    #[test]
+    fn a_burst_waits_until_the_client_has_run_the_window() {
+        let (mut reliable, lag) = (queue(200, "cs 1 x"), Duration::from_millis(100));
+        reliable.release();
+        assert!(reliable.acknowledge(WINDOW));
+        reliable.settle(lag, lag);
+        reliable.release();
+        assert_eq!(reliable.last_number(), WINDOW);
+        reliable.settle(lag * 2, lag);
+        reliable.release();
+        assert_eq!(reliable.last_number(), 2 * WINDOW);
+    }
+
+    #[test]
+    fn acknowledgements_outside_the_ring_are_refused() {
+        let mut reliable = queue(10, "x");
+        reliable.release();
+        for number in [11, 1 << 31, u32::MAX - 60] {
+            assert!(!reliable.acknowledge(number));
+        }
+        assert_eq!(reliable.unacknowledged().count(), 10);
+    }
+
+    #[test]
+    fn only_state_can_overflow() {
+        assert_eq!(queue(2 * MAX_BACKLOG, "chat x").backlog.len(), CHAT_BACKLOG);
+        assert_eq!(queue(MAX_BACKLOG, "cs 1 x").push(&Command::default()), Err(Overflow));
+    }
+}

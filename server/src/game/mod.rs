@@ -1,0 +1,48 @@
+//! The game module: calling it, and answering its syscalls.
+
+mod load;
+mod syscalls;
+
+use std::fmt;
+use std::rc::Rc;
+
+use q3_abi::{GameCall, GameError, Result};
+use q3_base::Words;
+use q3_vm::{Module, Returned};
+
+pub use syscalls::EXTENSION_CALL;
+
+use crate::Server;
+
+/// A loaded game.
+pub struct Game {
+    /// Its code and memory.
+    pub module: Module,
+}
+
+impl fmt::Display for Game {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.module.name(), self.module.backend())
+    }
+}
+
+impl Server {
+    /// Calls the game, which may call back into any part of the server before it returns.
+    pub(crate) fn call_game(&mut self, call: GameCall) -> Result<Returned> {
+        let game =
+            self.level.get()?.game.clone().ok_or_else(|| GameError::new("no game is loaded"))?;
+        let (number, arguments) = call.encode();
+        self.game_depth += 1;
+        let returned = game.module.call(self, number, &arguments);
+        self.game_depth -= 1;
+        returned
+    }
+
+    /// Calls the game with `words` as the command that it can ask about.
+    pub(crate) fn call_game_with(&mut self, words: Rc<Words>, call: GameCall) -> Result<Returned> {
+        let outer = std::mem::replace(&mut self.console.current, words);
+        let returned = self.call_game(call);
+        self.console.current = outer;
+        returned
+    }
+}

@@ -1,0 +1,108 @@
+//! What passes between the server and the program around it.
+
+use std::net::SocketAddr;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use q3_abi::CalendarTime;
+use q3_base::{BString, ByteSlice, Words};
+use q3_cvar::Cvars;
+use q3_net::connectionless::Reply;
+use q3_net::limits::MAX_PRINT;
+
+/// The server's only source of time. Tests supply one that they can jump.
+pub trait Clock {
+    /// The time since the program started. It never goes back.
+    fn now(&self) -> Duration;
+    /// The date and the time of day.
+    fn calendar(&self) -> Calendar;
+}
+
+/// A moment as people name it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Calendar {
+    /// Seconds since 1970, in UTC.
+    pub unix: i64,
+    /// The same moment in the local time zone.
+    pub local: CalendarTime,
+}
+
+/// Everything that a server is started from.
+pub struct Startup {
+    /// The settings of the program around the server. Table number 0 is the server's own.
+    pub cvars: Cvars,
+    /// Values that replace declared defaults, such as the paths of the game that was detected.
+    pub defaults: Vec<(String, BString)>,
+    /// The folders in which the program looked for a game, to be named if there is no data.
+    pub searched: Vec<PathBuf>,
+    /// Settings from the environment, named in any case. They win over configs.
+    pub environment: Vec<(String, BString)>,
+    /// The `+` commands of the command line.
+    pub commands: Vec<Words>,
+    /// The root of all randomness, challenges included, so it must be secret.
+    pub seed: [u8; 32],
+    /// The time.
+    pub clock: Box<dyn Clock>,
+}
+
+/// Something that only the program around the server can do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// Look up a host name, and pass the answer to [`Server::resolved`](crate::Server::resolved).
+    Resolve {
+        /// The name, without a port.
+        host: String,
+    },
+    /// Close the sockets and open them again from the `net_*` settings.
+    RestartNetwork,
+    /// Send what is in the outbox, then end the process.
+    Exit {
+        /// False if a supervisor should take note.
+        success: bool,
+    },
+}
+
+/// The datagrams that are waiting to be sent, packed into one buffer.
+#[derive(Debug, Default)]
+pub struct Outbox {
+    bytes: Vec<u8>,
+    datagrams: Vec<(SocketAddr, Range<usize>)>,
+}
+
+impl Outbox {
+    /// Each datagram and its destination, oldest first.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (SocketAddr, &[u8])> {
+        self.datagrams.iter().map(|(to, range)| (*to, &self.bytes[range.clone()]))
+    }
+
+    /// Whether there is nothing to send.
+    pub fn is_empty(&self) -> bool {
+        self.datagrams.is_empty()
+    }
+
+    /// Forgets the datagrams, keeping the buffer.
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.datagrams.clear();
+    }
+
+    /// Adds the datagram that `write` appends to the buffer, and gives its length.
+    pub(crate) fn push_with(&mut self, to: SocketAddr, write: impl FnOnce(&mut Vec<u8>)) -> usize {
+        let start = self.bytes.len();
+        write(&mut self.bytes);
+        self.datagrams.push((to, start..self.bytes.len()));
+        self.bytes.len() - start
+    }
+
+    /// Adds a connectionless packet.
+    pub(crate) fn reply(&mut self, to: SocketAddr, reply: Reply<'_>) {
+        self.push_with(to, |bytes| reply.write(bytes));
+    }
+
+    /// Tells a client why it cannot join.
+    pub(crate) fn refuse(&mut self, to: SocketAddr, reason: impl AsRef<[u8]>) {
+        let text = [q3_base::text::cut(reason.as_ref(), MAX_PRINT), b"\n"].concat();
+        self.reply(to, Reply::Print(text.as_bstr()));
+    }
+}

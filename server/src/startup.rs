@@ -1,0 +1,164 @@
+//! Starting a server: paths, the automatic configs, the environment and the command line.
+//!
+//! Each of these wins over the one before: `default.cfg`, the host's saved settings, the game's
+//! saved settings, `autoexec.cfg`, the environment, `+set`. The other `+` commands run afterwards.
+
+use std::collections::VecDeque;
+use std::env::consts::{ARCH, OS};
+use std::path::{Path, PathBuf};
+
+use q3_base::{BStr, BString, ByteSlice, Words};
+use q3_cvar::{Cvars, Origin, Source, accept_all};
+use q3_fs::{FileSystem, Layout};
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
+
+use crate::console::Console;
+use crate::settings::{
+    self, COM_BASEGAME, COM_LEGACYPROTOCOL, COM_PROTOCOL, FS_BASEGAME, FS_BASEPATH, FS_CDPATH,
+    FS_GAME, FS_GOGPATH, FS_HOMEPATH, FS_STEAMPATH, PROTOCOL, VERSION,
+};
+use crate::{Life, Server, Startup, admission, level, rcon};
+
+/// Why a server could not start.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    /// A game folder has an impossible name.
+    #[error(transparent)]
+    Files(#[from] q3_fs::Error),
+    /// There are no pk3s or maps.
+    #[error(
+        "no game data found. These folders were searched:\n{}\
+         Copy pak0.pk3 to pak8.pk3 from your Quake III Arena into a baseq3 folder in one of them, \
+         or name the folder that holds baseq3 with +set fs_basepath FOLDER. \
+         For a free game, install OpenArena (on Debian and Ubuntu: apt install openarena-server).",
+        .0.iter().map(|folder| format!("    {}\n", folder.display())).collect::<String>()
+    )]
+    NoGameData(Vec<PathBuf>),
+}
+
+impl Server {
+    /// Runs the automatic configs and queues the command line, for [`Self::advance`] to run.
+    pub fn start(startup: Startup) -> Result<Self, StartError> {
+        Self::new(startup, Life::Serving)
+    }
+
+    /// Runs the command line without loading a map or saving anything, and counts the problems.
+    pub fn check(startup: Startup) -> Result<usize, StartError> {
+        let mut server = Self::new(startup, Life::Checking)?;
+        server.check_commands();
+        Ok(server.console.output.problems)
+    }
+
+    fn new(startup: Startup, life: Life) -> Result<Self, StartError> {
+        let Startup { mut cvars, defaults, searched, environment, commands, seed, clock } = startup;
+        cvars.declare(&settings::TABLE);
+        let version = format!("Q3 q3ded {} {OS}-{ARCH}", env!("CARGO_PKG_VERSION"));
+        cvars.set_default(VERSION, version);
+        let mut console = Console::default();
+        for (name, value) in &defaults {
+            if let Err(refusal) = cvars.set_default_named(name, value) {
+                console.output.warn(refusal);
+            }
+        }
+        // The paths are needed before any config can be read. Mistakes are reported further down.
+        for (name, value) in &environment {
+            let _ = cvars.set_named(name, value, Source::Environment);
+        }
+        for words in commands.iter().filter(|words| is_assignment(words)) {
+            cvars.execute(words, Source::CommandLine, &accept_all);
+        }
+
+        let files = FileSystem::open(layout(&cvars, cvars.get(FS_GAME)))?;
+        let (now, mut random) = (clock.now(), StdRng::from_seed(seed));
+        let mut server = Self {
+            life,
+            clock,
+            now,
+            cvars,
+            files,
+            console,
+            saved: Default::default(),
+            level: level::Stage::new(random.random()),
+            recovery: Default::default(),
+            game_depth: 0,
+            next_frame: now,
+            clients: Default::default(),
+            link_settings: Default::default(),
+            next_fragment: None,
+            downloads: Default::default(),
+            gate: admission::Gate::new(&mut random),
+            rcon_guard: rcon::Guard::new(random.random()),
+            masters: Default::default(),
+            local_networks: Vec::new(),
+            incoming: Vec::new(),
+            writer: Default::default(),
+            outbox: Default::default(),
+            events: VecDeque::new(),
+            random,
+        };
+        server.require_game_data(searched)?;
+        server.configure(&environment, commands);
+        Ok(server)
+    }
+
+    fn require_game_data(&mut self, mut searched: Vec<PathBuf>) -> Result<(), StartError> {
+        self.report_file_warnings();
+        if self.files.has_game_data() {
+            return Ok(());
+        }
+        searched.extend(self.files.folders_searched().map(Path::to_owned));
+        Err(StartError::NoGameData(searched))
+    }
+
+    fn configure(&mut self, environment: &[(String, BString)], commands: Vec<Words>) {
+        self.run_automatic_configs();
+        for (name, value) in environment {
+            self.set_from_environment(name, value);
+        }
+        for words in commands.iter().filter(|words| is_assignment(words)) {
+            self.run_cvar_command(words, &Origin::COMMAND_LINE);
+        }
+        self.cvars.finish_startup();
+
+        let legacy = self.cvars.get(COM_LEGACYPROTOCOL);
+        let advertised = if legacy > 0 { legacy } else { self.cvars.get(COM_PROTOCOL) };
+        self.cvars.set_default(PROTOCOL, advertised.to_string());
+        let _ = self.cvars.set_named(
+            "//trap_GetValue",
+            crate::game::EXTENSION_CALL.to_string(),
+            Source::Engine,
+        );
+        self.load_bans();
+        // As in ioquake3, `+set` has had its turn, so a later `+exec` can still change its value.
+        for words in commands.into_iter().filter(|words| !words.is("set")) {
+            self.console.queue_from_command_line(words);
+        }
+    }
+
+    /// Logs what the file system has come across.
+    pub(crate) fn report_file_warnings(&mut self) {
+        self.files
+            .take_warnings()
+            .into_iter()
+            .for_each(|warning| self.console.output.warn(warning));
+    }
+}
+
+fn is_assignment(words: &Words) -> bool {
+    ["set", "seta", "sets", "setu"].iter().any(|name| words.is(name)) && words.len() > 2
+}
+
+/// The folders that the settings name, with `game` as the mod.
+pub(crate) fn layout(cvars: &Cvars, game: &BStr) -> Layout {
+    let path = |text: &BStr| text.to_path_lossy().into_owned();
+    let base_paths =
+        [FS_BASEPATH, FS_STEAMPATH, FS_GOGPATH, FS_CDPATH].map(|setting| cvars.get(setting));
+    Layout {
+        base_paths: base_paths.into_iter().filter(|text| !text.is_empty()).map(path).collect(),
+        home_path: path(cvars.get(FS_HOMEPATH)),
+        base_game: cvars.get(COM_BASEGAME).into(),
+        extra_base_game: cvars.get(FS_BASEGAME).into(),
+        game: game.into(),
+    }
+}

@@ -1,0 +1,116 @@
+//! The game's arrays of entities and player states, which the engine reads and writes in place.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use bytemuck::Pod;
+use q3_abi::{
+    ClientNum, EntityNum, GameError, MAX_CLIENTS, MAX_ENTITIES, Place, PlayerState, Pointer,
+    SharedEntity, SharedMemory,
+};
+
+/// One of the game's arrays. Each element starts with a struct that the engine knows.
+struct Array {
+    memory: Rc<dyn SharedMemory>,
+    stride: usize,
+}
+
+impl Array {
+    fn locate<T>(start: Pointer<'_>, stride: i32, capacity: usize) -> q3_abi::Result<Self> {
+        let stride = (usize::try_from(stride).ok().filter(|&stride| stride >= size_of::<T>()))
+            .ok_or_else(|| {
+                GameError::new(format_args!(
+                    "the game gave {stride} as the size of an entity or player"
+                ))
+            })?;
+        Ok(Self { memory: start.share(stride.saturating_mul(capacity))?, stride })
+    }
+
+    fn view(array: Option<&Self>) -> View<'_> {
+        array.map_or(View { cells: &[], stride: 0 }, |array| View {
+            cells: array.memory.cells(),
+            stride: array.stride,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct View<'a> {
+    cells: &'a [Cell<u8>],
+    stride: usize,
+}
+
+impl<'a> View<'a> {
+    #[inline]
+    fn get<T: Pod>(self, index: usize) -> Option<Place<'a, T>> {
+        Place::at(self.cells, index * self.stride)
+    }
+}
+
+/// The game's entities, ready for repeated access.
+#[derive(Clone, Copy)]
+pub struct Entities<'a>(View<'a>);
+
+impl<'a> Entities<'a> {
+    /// An entity, unless it lies outside the game's memory.
+    #[inline]
+    pub fn get(self, number: EntityNum) -> Option<Place<'a, SharedEntity>> {
+        self.0.get(number.index())
+    }
+}
+
+/// Where the game keeps its state. It is empty until the game has said.
+#[derive(Default)]
+pub struct GameData {
+    entities: Option<Array>,
+    entity_count: usize,
+    players: Option<Array>,
+}
+
+impl GameData {
+    /// Checks and keeps what the game passed to `G_LOCATE_GAME_DATA`.
+    pub fn locate(
+        entities: Pointer<'_>,
+        entity_count: i32,
+        entity_size: i32,
+        players: Pointer<'_>,
+        player_size: i32,
+    ) -> q3_abi::Result<Self> {
+        let entity_count =
+            (usize::try_from(entity_count).ok().filter(|&count| count <= MAX_ENTITIES))
+                .ok_or_else(|| {
+                    GameError::new(format_args!(
+                        "the game claims {entity_count} entities; the limit is {MAX_ENTITIES}"
+                    ))
+                })?;
+        Ok(Self {
+            entities: Some(Array::locate::<SharedEntity>(entities, entity_size, MAX_ENTITIES)?),
+            entity_count,
+            players: Some(Array::locate::<PlayerState>(players, player_size, MAX_CLIENTS)?),
+        })
+    }
+
+    /// Every entity slot.
+    #[inline]
+    pub fn entities(&self) -> Entities<'_> {
+        Entities(Array::view(self.entities.as_ref()))
+    }
+
+    /// The entities that the game has marked as being in the world.
+    pub fn linked(&self) -> impl Iterator<Item = (EntityNum, Place<'_, SharedEntity>)> {
+        let entities = self.entities();
+        EntityNum::first(self.entity_count.min(EntityNum::NONE.index()))
+            .filter_map(move |number| Some((number, entities.get(number)?)))
+            .filter(|(_, entity)| entity.field(|e| &e.shared.linked).get() != 0)
+    }
+
+    /// A client's player state.
+    pub fn player(&self, client: ClientNum) -> Option<Place<'_, PlayerState>> {
+        Array::view(self.players.as_ref()).get(client.index())
+    }
+
+    /// A client's score.
+    pub fn score(&self, client: ClientNum) -> i32 {
+        self.player(client).map_or(0, |player| player.field(|p| &p.persistent[0]).get())
+    }
+}
