@@ -1,7 +1,12 @@
 //! The crate as the server uses it.
 
 mod generated;
+mod hazards;
+mod images;
+mod native;
 mod real_game;
+mod syscalls;
+mod traps;
 
 use q3_abi::Result;
 use q3_vm::testing::Assembled;
