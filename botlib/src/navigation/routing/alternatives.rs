@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use q3_abi::bot::{AlternativeGoal, AreaContents, TravelFlags, WaypointKinds};
 use q3_base::Vec3;
 
+use super::effort::Effort;
 use crate::navigation::{AreaNum, Navigation};
 
 impl Navigation {
@@ -25,9 +26,11 @@ impl Navigation {
         };
         let within = |share: f32| move |time: &i32| *time as f32 <= share * direct as f32;
         let mut midway = BTreeMap::new();
+        let limit = self.router.effort.after(Effort::SURVEY);
         for area in self.areas() {
             // The time to the goal comes first, since all areas share one table for it.
             if self.may_be_waypoint(area, kinds)
+                && self.router.effort.spend(1, limit)
                 && let Some(onward) =
                     self.travel_time(area, None, goal, allowed).filter(within(0.8))
                 && let Some(so_far) =

@@ -106,10 +106,6 @@ impl Graph {
     ) -> impl ExactSizeIterator<Item = (&Entrance, &u16)> {
         self.entrances[self.span(area)].iter().zip(&self.crossings[crossings as usize..])
     }
-
-    pub fn link_count(&self) -> usize {
-        self.entrances.len()
-    }
 }
 
 fn exits<'a>(map: &'a Map, area: &Area) -> impl ExactSizeIterator<Item = &'a Link> + use<'a> {

@@ -3,6 +3,7 @@
 use q3_abi::bot::{AreaContents, PredictedRoute, RouteEvents, TravelFlags};
 use q3_base::Vec3;
 
+use super::effort::Effort;
 use crate::navigation::{AreaNum, Link, Navigation, TravelKind};
 
 /// How many areas are searched along one jump, drop or pull.
@@ -40,8 +41,9 @@ impl Navigation {
         let mut route = PredictedRoute { end: origin, area: goal.get(), ..Default::default() };
         // A route with more links than the map has areas is going round in circles.
         let areas = self.map.areas.len().max(1) as i32;
+        let limit = self.router.effort.after(Effort::SEARCH);
         for _ in 0..if query.max_links == 0 { areas } else { query.max_links.min(areas) } {
-            if area == goal {
+            if area == goal || !self.router.effort.spend(1, limit) {
                 break;
             }
             let step = self.router.route(&self.map, area, Some(route.end), goal, allowed);

@@ -9,6 +9,7 @@
 
 mod alternatives;
 mod cache;
+mod effort;
 mod graph;
 mod lookahead;
 mod search;
@@ -23,11 +24,13 @@ use super::map::Map;
 use super::{Area, AreaNum, LinkNum, LoadError, Navigation};
 use crate::Variables;
 use cache::{Cache, Key, Scope, Table};
+use effort::Effort;
 use graph::Graph;
 
-/// The cache holds this many of the map's largest table: enough for every item and a few moving
-/// goals, under each set of travel flags that bots use.
-const CACHED_TABLES: usize = 768;
+/// How many sets of travel flags bots use at once: with and without rocket jumps, lava and so on.
+const FLAG_SETS: usize = 4;
+/// How many goals bots have in mind at once: every item, and the places of a few players.
+const GOALS: usize = 192;
 /// The least and most bytes of tables that are kept, whatever the map or `max_routingcache` ask.
 const CACHE_BYTES: [usize; 2] = [1 << 20, 32 << 20];
 
@@ -60,17 +63,18 @@ impl Start<'_> {
 pub struct Router {
     graph: Graph,
     cache: Cache,
+    effort: Effort,
 }
 
 impl Router {
     pub fn new(map: &Map, variables: &Variables) -> Result<Self, LoadError> {
-        let largest = map.clusters.all.iter().map(|cluster| cluster.routable).max().unwrap_or(0);
         let budget = match variables.value("max_routingcache", 0.0) as usize {
-            0 => CACHED_TABLES * Table::size(largest),
+            0 => FLAG_SETS * working_set(map),
             kibibytes => kibibytes.saturating_mul(1024),
         };
         let [least, most] = CACHE_BYTES;
-        Ok(Self { graph: Graph::new(map)?, cache: Cache::new(budget.clamp(least, most)) })
+        let cache = Cache::new(budget.clamp(least, most));
+        Ok(Self { graph: Graph::new(map)?, cache, effort: Effort::default() })
     }
 
     fn route(
@@ -118,7 +122,11 @@ impl Router {
             return None;
         }
         let onward = self.portal_table(map, goal, allowed).times.clone();
+        let limit = self.effort.after(Effort::SEARCH);
         let routes = portals.iter().filter(|&&portal| onward[portal] != 0).filter_map(|&portal| {
+            if !self.effort.spend(1, limit) {
+                return None;
+            }
             let beyond = i32::from(onward[portal]) + i32::from(self.graph.portal_times[portal]);
             let table =
                 self.cluster_table(map, cluster, map.clusters.portals[portal].area, allowed);
@@ -138,7 +146,8 @@ impl Router {
     ) -> &Table {
         let key = Key { scope: Scope::Cluster(cluster), goal, allowed };
         let place = self.cache.find(key).unwrap_or_else(|| {
-            self.cache.insert(key, search::in_cluster(map, &self.graph, cluster, goal, allowed))
+            let table = search::in_cluster(map, self, cluster, goal, allowed);
+            self.cache.insert(key, table)
         });
         self.cache.table(place)
     }
@@ -151,6 +160,15 @@ impl Router {
         });
         self.cache.table(place)
     }
+}
+
+/// The bytes that the tables for every portal and for [`GOALS`] goals take, under one set of flags.
+fn working_set(map: &Map) -> usize {
+    let clusters = map.clusters.all.iter();
+    let to_portals = clusters.clone().map(|it| it.portals.len() * Table::size(it.routable));
+    let largest = clusters.map(|cluster| cluster.routable).max().unwrap_or(0);
+    to_portals.sum::<usize>()
+        + GOALS * (Table::size(largest) + Table::size(map.clusters.portals.len()))
 }
 
 /// A bot that is in a forbidden area, or must go to one, may pass through others.

@@ -10,14 +10,12 @@ use q3_abi::bot::{AreaFlags, TravelFlags};
 
 use super::Router;
 use super::cache::Table;
+use super::effort::Effort;
 use super::graph::Graph;
 use crate::navigation::AreaNum;
 use crate::navigation::clusters::Home;
 use crate::navigation::map::Map;
 
-/// A search gives up improving once it has looked at every link this many times on average, so a
-/// crafted file cannot make it take quadratic time. Real maps need fewer than 10.
-const MAX_PASSES: usize = 64;
 /// The time of the goal itself, since 0 means "no way".
 const AT_GOAL: u16 = 1;
 
@@ -59,7 +57,7 @@ impl<T: Copy> Frontier<T> {
 /// The times to `goal` from the areas of `cluster`, without leaving it.
 pub fn in_cluster(
     map: &Map,
-    graph: &Graph,
+    router: &mut Router,
     cluster: u32,
     goal: AreaNum,
     allowed: TravelFlags,
@@ -70,16 +68,18 @@ pub fn in_cluster(
     if let Some(slot) = map.clusters.slot(map.area(goal).home, cluster) {
         frontier.offer(slot, AT_GOAL.into(), (goal, Graph::NO_CROSSING));
     }
-    let mut work = 0;
-    while let Some((time, (number, crossings))) = frontier.next()
-        && work <= MAX_PASSES * graph.link_count()
-    {
+    let Router { graph, effort, .. } = router;
+    let limit = effort.after(Effort::SEARCH);
+    effort.spend(rows, limit);
+    while let Some((time, (number, crossings))) = frontier.next() {
         let area = map.area(number);
         if area.flags.contains(AreaFlags::DISABLED) || !allowed.contains(area.needs) {
             continue;
         }
         let ways = graph.ways_into(number, crossings);
-        work += ways.len();
+        if !effort.spend(ways.len(), limit) {
+            break;
+        }
         for (entrance, &crossing) in ways {
             if allowed.contains(entrance.needs)
                 && let Some(slot) = map.clusters.slot(entrance.home, cluster)
@@ -104,10 +104,13 @@ pub fn among_portals(map: &Map, router: &mut Router, goal: AreaNum, allowed: Tra
     // A visit searches one cluster towards one of its areas, which takes some time to cross.
     let first = (AT_GOAL.into(), (clusters.touching(home)[0], goal, 0));
     let mut next = Some(first);
-    for _ in 0..=MAX_PASSES * clusters.portals.len() {
-        let Some((time, (cluster, target, crossing))) = next else { break };
+    let limit = router.effort.after(Effort::SEARCH);
+    while let Some((time, (cluster, target, crossing))) = next
+        && let portals = &clusters.all[cluster as usize].portals
+        && router.effort.spend(portals.len(), limit)
+    {
         let times = router.cluster_table(map, cluster, target, allowed).times.clone();
-        for &number in &clusters.all[cluster as usize].portals {
+        for &number in portals {
             let portal = &clusters.portals[number];
             if portal.area != target
                 && let Some(&inside @ 1..) = times.get(portal.slot_in(cluster))
