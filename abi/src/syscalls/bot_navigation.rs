@@ -12,7 +12,8 @@ syscalls! {
         /// Opens an area to routes, closes it with 0, or only asks with -1. Says if it was open.
         300 BOTLIB_AAS_ENABLE_ROUTING_AREA fn enable_area(area: i32, enable: i32) -> bool;
         /// Lists the areas that a box touches, and gives their count.
-        301 BOTLIB_AAS_BBOX_AREAS fn areas_in_box(min: Vec3, max: Vec3, out: Buffer<'_, i32>) -> i32;
+        301 BOTLIB_AAS_BBOX_AREAS fn areas_in_box(
+            min: Vec3, max: Vec3, out: Buffer<'_, i32>) -> i32;
         /// Describes an area, and gives the description's size, or 0 if there is no such area.
         302 BOTLIB_AAS_AREA_INFO fn area_info(area: i32, out: Option<Place<'_, AreaInfo>>) -> i32;
         /// What the library remembers of an entity.
@@ -28,7 +29,8 @@ syscalls! {
         307 BOTLIB_AAS_POINT_AREA_NUM fn area_at(point: Vec3) -> i32;
         /// Lists the areas along a line and, if asked, where it enters each. Gives their count.
         308 BOTLIB_AAS_TRACE_AREAS fn areas_along(
-            start: Vec3, end: Vec3, areas: Pointer<'_>, entries: Option<Pointer<'_>>, limit: i32) -> i32;
+            start: Vec3, end: Vec3, areas: Pointer<'_>, entries: Option<Pointer<'_>>,
+            limit: i32) -> i32;
         /// What is at a point.
         309 BOTLIB_AAS_POINT_CONTENTS fn contents_at(point: Vec3) -> Contents;
         /// The number of the map file's next entity, or 0 after the last.
@@ -67,6 +69,7 @@ syscalls! {
             allowed: TravelFlags, max_links: i32, max_time: i32, stop_at: RouteEvents,
             stop_contents: AreaContents, stop_travel: TravelFlags, stop_area: i32) -> bool;
         /// The place of a point's area among those with links; without a point, their count.
-        577 BOTLIB_AAS_POINT_REACHABILITY_AREA_INDEX fn routable_area_index(point: Option<Vec3>) -> i32;
+        577 BOTLIB_AAS_POINT_REACHABILITY_AREA_INDEX fn routable_area_index(
+            point: Option<Vec3>) -> i32;
     }
 }

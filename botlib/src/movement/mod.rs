@@ -1,8 +1,8 @@
 //! Turning a goal or a direction into the buttons that a bot presses.
 //!
-//! Each thought, the game reports a bot's body and asks for one step. A bot on its feet keeps to its
-//! link or picks the best one out of its area, and the link's kind of travel decides what to press.
-//! A bot in the air finishes the link that it was on.
+//! Each thought, the game reports a bot's body and asks for one step. A bot on its feet keeps to
+//! its link or picks the best one out of its area, and the link's kind of travel decides what to
+//! press. A bot in the air finishes the link that it was on.
 //!
 //! The presses match ioquake3's to the bit, so the order of operations and each trip through `f64`
 //! are deliberate.
@@ -60,7 +60,8 @@ impl Default for Movement {
 }
 
 impl Movement {
-    /// Takes one step towards `goal`. The game passes no goal to let go of the hook and stand still.
+    /// Takes one step towards `goal`. The game passes no goal to let go of the hook and stand
+    /// still.
     pub fn move_to_goal(
         &mut self,
         around: Surroundings<'_>,

@@ -148,7 +148,8 @@ impl<'a> Pilot<'a> {
         self.navigation.sweep(self.world, start, end, presence, self.state.body.entity)
     }
 
-    /// How far from `origin` the floor ends in a drop onto anything but water, within a few strides.
+    /// How far from `origin` the floor ends in a drop onto anything but water, within a few
+    /// strides.
     pub fn distance_to_gap(&self, origin: Vec3, direction: Vec3) -> Option<f32> {
         let probe =
             |top: Vec3, depth: f32| self.sweep(top, top.with_z(top.z - depth), Presence::CROUCHING);

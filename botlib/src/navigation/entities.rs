@@ -1,8 +1,8 @@
 //! What the game has reported about its entities.
 //!
-//! The only use for knowing which areas an entity touches is to sweep players against it, and sweeps
-//! pass through players, items and missiles. So only doors, lifts and other obstacles are placed in
-//! the tree, and the report of anything else costs a copy.
+//! The only use for knowing which areas an entity touches is to sweep players against it, and
+//! sweeps pass through players, items and missiles. So only doors, lifts and other obstacles are
+//! placed in the tree, and the report of anything else costs a copy.
 
 use q3_abi::bot::{EntityDetails, EntityInfo, EntityUpdate, Presence};
 use q3_abi::{EntityNum, MAX_ENTITIES};

@@ -1,4 +1,5 @@
-//! Finding the area that best stands for a player or an item, which may be just outside all of them.
+//! Finding the area that best stands for a player or an item, which may be just outside all of
+//! them.
 
 use std::ops::ControlFlow::{Break, Continue};
 

@@ -1,7 +1,7 @@
 //! A coarse simulation of a player's movement, by which bots look before they leap.
 //!
-//! Each frame applies gravity, friction and the player's wish, slides the player along what it hits,
-//! and then looks for an event that ends the simulation.
+//! Each frame applies gravity, friction and the player's wish, slides the player along what it
+//! hits, and then looks for an event that ends the simulation.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 

@@ -1,7 +1,7 @@
 //! The little that bots need from the faces around areas.
 //!
-//! The file's vertices, edges and faces are checked, reduced to this, and dropped. An optimised file
-//! has only its ladder faces, so its areas have no neighbours and no volume.
+//! The file's vertices, edges and faces are checked, reduced to this, and dropped. An optimised
+//! file has only its ladder faces, so its areas have no neighbours and no volume.
 
 use q3_abi::bot::AreaFlags;
 use q3_base::Vec3;

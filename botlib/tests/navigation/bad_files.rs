@@ -113,7 +113,8 @@ fn a_damaged_file_is_refused_or_harmless() {
     assert!((100..900).contains(&refused) && routes > 1000, "{refused} refused, {routes} routes");
 }
 
-/// Asks everything, with sound and absurd arguments. Gives the world back, and counts the routes found.
+/// Asks everything, with sound and absurd arguments. Gives the world back, and counts the routes
+/// found.
 fn exercise(level: Level, navigation: Navigation, random: &mut SmallRng) -> (Level, usize) {
     let mut areas: Vec<AreaNum> = navigation.areas().collect();
     areas.extend([0, -1, i32::MIN, i32::MAX].repeat(5).into_iter().map(AreaNum::new));

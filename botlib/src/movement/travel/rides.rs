@@ -1,7 +1,7 @@
 //! Elevators and bobbing platforms.
 //!
-//! Both are ridden alike: wait at the link's start until the mover is there, walk to its middle, and
-//! walk off when it reaches the link's end.
+//! Both are ridden alike: wait at the link's start until the mover is there, walk to its middle,
+//! and walk off when it reaches the link's end.
 
 use q3_abi::EntityNum;
 use q3_abi::bot::{MoveFlags, MoveResult, MoveResultFlags};
@@ -25,8 +25,8 @@ struct Mover {
 }
 
 impl Mover {
-    /// From the place where a bobbing platform is boarded to the platform, and likewise from the place
-    /// where it is left.
+    /// From the place where a bobbing platform is boarded to the platform, and likewise from the
+    /// place where it is left.
     fn offsets_from_stops(&self, link: &Link) -> [Vec3; 2] {
         let (axis, stops) = link.swing();
         stops.map(|stop| {

@@ -1,7 +1,7 @@
 //! A bound on the work of one query.
 //!
-//! A crafted file can make a search revisit areas for hours. So work is counted, in links and portals
-//! looked at, and a loop that has used its share settles for what it has found.
+//! A crafted file can make a search revisit areas for hours. So work is counted, in links and
+//! portals looked at, and a loop that has used its share settles for what it has found.
 
 /// The work done since the map was loaded.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]

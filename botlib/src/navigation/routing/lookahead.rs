@@ -50,7 +50,8 @@ impl Navigation {
             let Some(&link) = step.and_then(|step| self.link(step.link)) else {
                 return (PredictedRoute { event: RouteEvents::NO_ROUTE, ..route }, false);
             };
-            // ioquake3 measures the way to every link from the route's origin, not from the last link.
+            // ioquake3 measures the way to every link from the route's origin, not from the last
+            // link.
             let approach = self.area(query.from).crossing_time(origin, link.start);
             let after = PredictedRoute {
                 end: link.end,
@@ -103,7 +104,8 @@ impl Navigation {
         })
     }
 
-    /// The areas on a link's way, for the kinds of travel that go in a straight line through the air.
+    /// The areas on a link's way, for the kinds of travel that go in a straight line through the
+    /// air.
     fn areas_passed(&self, link: &Link) -> impl Iterator<Item = AreaNum> {
         let Link { start, end, .. } = *link;
         let line = match link.kind {

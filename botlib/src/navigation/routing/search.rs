@@ -1,8 +1,8 @@
 //! The searches that fill tables of travel times.
 //!
-//! Both spread out from the goal, first in and first out, and revisit whatever they find a faster way
-//! from. The time to cross an area depends on the exit that is best so far, so the order of visits
-//! affects the result: a priority queue would find other routes than ioquake3's.
+//! Both spread out from the goal, first in and first out, and revisit whatever they find a faster
+//! way from. The time to cross an area depends on the exit that is best so far, so the order of
+//! visits affects the result: a priority queue would find other routes than ioquake3's.
 
 use std::collections::VecDeque;
 
