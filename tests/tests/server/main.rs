@@ -1,0 +1,3 @@
+//! Whole-server scenarios on the simulated clock.
+
+mod play;
