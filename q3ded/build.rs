@@ -1,0 +1,5 @@
+//! Generates the handles of the program's own settings.
+
+fn main() {
+    q3_cvar_codegen::build(1, "src/settings");
+}

@@ -1,0 +1,65 @@
+//! What the operator asked for, as far as it can be told before any config has been read.
+
+use std::path::PathBuf;
+
+use q3_base::{BString, ByteSlice, Words};
+
+use crate::arguments::is_set;
+
+/// The command line's commands and the environment's settings.
+#[derive(Debug, Default)]
+pub struct Request {
+    /// The `+` commands, in order.
+    pub commands: Vec<Words>,
+    /// The `Q3_` variables, without that prefix.
+    pub environment: Vec<(String, BString)>,
+}
+
+impl Request {
+    /// The value given for a setting. An empty one counts as none.
+    pub fn setting(&self, name: &str) -> Option<BString> {
+        let from_command = self.commands.iter().rev().find_map(|words| {
+            let name_index = usize::from(is_set(words.get(0)));
+            let matches = words.get(name_index).eq_ignore_ascii_case(name.as_bytes());
+            matches.then(|| words.join_from(name_index + 1))
+        });
+        let from_environment = || {
+            let found = self.environment.iter().find(|(given, _)| given.eq_ignore_ascii_case(name));
+            found.map(|(_, value)| value.clone())
+        };
+        from_command.or_else(from_environment).filter(|value| !value.is_empty())
+    }
+
+    /// The value given for a setting that is a name or a number.
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.setting(name).map(|value| value.to_string())
+    }
+
+    /// The value given for a setting that is a path.
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.setting(name).map(|value| value.to_path_lossy().into_owned())
+    }
+
+    /// The last map that the command line loads.
+    pub fn map(&self) -> Option<String> {
+        let loads = |words: &&Words| {
+            ["map", "devmap", "spmap", "spdevmap"].iter().any(|command| words.is(command))
+        };
+        self.commands.iter().rfind(loads).map(|words| words.get(1).to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_command_wins_over_the_environment() {
+        let request = Request {
+            commands: ["set a 1", "SETA A 2", "b 3", "set d \"\""].map(Words::parse).into(),
+            environment: ["A", "C", "D"].map(|name| (name.into(), "4".into())).into(),
+        };
+        let values = ["a", "b", "c", "d", "e"].map(|name| request.text(name).unwrap_or_default());
+        assert_eq!(values, ["2", "3", "4", "", ""]);
+    }
+}

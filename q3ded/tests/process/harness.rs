@@ -1,0 +1,167 @@
+//! Starts the program, and follows its output.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, UdpSocket};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use q3_testkit::{BASEOA, OPENARENA};
+use tempfile::TempDir;
+
+/// Long enough for an emulator on a busy machine. Only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const MAP: &str = "+map oa_dm1";
+
+/// What cargo was told to use for this target, such as its `RUNNER` or `LINKER`.
+pub fn cargo_tool(kind: &str) -> Option<String> {
+    let system = if cfg!(windows) { "PC_WINDOWS" } else { "UNKNOWN_LINUX" };
+    env::var(format!("CARGO_TARGET_{}_{system}_GNU_{kind}", env::consts::ARCH.to_uppercase())).ok()
+}
+
+/// The program behind `wrapper`, and behind the emulator if there is one.
+pub fn program(wrapper: &[&str]) -> Command {
+    let runner = cargo_tool("RUNNER").filter(|_| cfg!(unix)).unwrap_or_default();
+    let mut words = wrapper.iter().copied().chain(runner.split_whitespace());
+    let mut words = words.by_ref().chain([env!("CARGO_BIN_EXE_q3ded")]);
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+    command
+}
+
+/// A home folder that holds the real bytecode, which runs on every platform.
+pub struct Home(TempDir);
+
+impl Home {
+    pub fn new() -> Self {
+        let home = Self(tempfile::tempdir().unwrap());
+        let game = q3_testkit::qagame_qvm();
+        q3_testkit::write_pk3(&home.file("zzz.pk3"), &[("vm/qagame.qvm", &game)]);
+        home
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// A path in the game's folder.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.path().join(BASEOA).join(name)
+    }
+
+    /// A server on a free loopback port.
+    pub fn command(&self, wrapper: &[&str], commands: &str) -> Command {
+        let mut command = program(wrapper);
+        command.args(["+set", "fs_basepath", OPENARENA, "+set", "fs_homepath"]).arg(self.path());
+        command.arg("+set dedicated 1 +set net_ip 127.0.0.1 +set net_port 0 +set bot_enable 0");
+        command.args((!commands.is_empty()).then_some(commands));
+        command
+    }
+
+    pub fn start(&self, commands: &str) -> Running {
+        Running::start(&mut self.command(&[], commands))
+    }
+}
+
+/// A process, which is killed if the test ends first.
+pub struct Running {
+    pub child: Child,
+    lines: Receiver<String>,
+    /// Everything read so far.
+    pub output: String,
+}
+
+impl Running {
+    pub fn start(command: &mut Command) -> Self {
+        let mut child = command.spawn().unwrap();
+        let stderr = child.stderr.take().unwrap();
+        Self::reading(child, stderr)
+    }
+
+    pub fn reading(child: Child, output: impl Read + Send + 'static) -> Self {
+        let (sender, lines) = mpsc::channel();
+        let mut read = BufReader::new(output).lines().map_while(Result::ok);
+        thread::spawn(move || read.try_for_each(|line| sender.send(line)));
+        Self { child, lines, output: String::new() }
+    }
+
+    fn next_line(&mut self) -> Option<String> {
+        let line = self.lines.recv_timeout(PATIENCE).ok()?;
+        self.output.extend([&line, "\n"]);
+        Some(line)
+    }
+
+    /// The next line that holds `text`.
+    #[track_caller]
+    pub fn expect(&mut self, text: &str) -> String {
+        let found = std::iter::from_fn(|| self.next_line()).find(|line| line.contains(text));
+        found.unwrap_or_else(|| panic!("no line holds {text:?} in:\n{}", self.output))
+    }
+
+    /// The address of the next socket that is opened.
+    pub fn address(&mut self) -> SocketAddr {
+        self.expect(" socket: ").rsplit(' ').next().unwrap().parse().unwrap()
+    }
+
+    pub fn type_line(&mut self, line: &str) {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+    }
+
+    /// Waits for the exit, and reads the rest of the output.
+    pub fn finish(&mut self) -> ExitStatus {
+        let status = eventually(|| self.child.try_wait().unwrap());
+        while self.next_line().is_some() {}
+        status
+    }
+
+    #[track_caller]
+    pub fn exits_with(&mut self, code: i32) -> &str {
+        assert_eq!(self.finish().code(), Some(code), "{}", self.output);
+        &self.output
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// The first value that `attempt` gives.
+#[track_caller]
+pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    while start.elapsed() < PATIENCE {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+    panic!("it did not happen within {PATIENCE:?}");
+}
+
+/// The answer to a connectionless request, which is repeated until there is one.
+pub fn ask(server: SocketAddr, request: &str) -> String {
+    let socket = UdpSocket::bind((server.ip(), 0)).unwrap();
+    socket.set_read_timeout(Some(Duration::from_secs(1))).unwrap();
+    let mut reply = [0; 4096];
+    let length = eventually(|| {
+        socket.send_to(&[b"\xff\xff\xff\xff", request.as_bytes()].concat(), server).unwrap();
+        socket.recv(&mut reply).ok()
+    });
+    String::from_utf8_lossy(&reply[4..length]).into_owned()
+}
+
+#[track_caller]
+pub fn assert_serves(server: SocketAddr) {
+    let info = ask(server, "getinfo x");
+    assert!(info.contains(r"\mapname\oa_dm1"), "{info}");
+}
+
+#[track_caller]
+pub fn assert_holds(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}

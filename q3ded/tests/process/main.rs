@@ -1,0 +1,14 @@
+//! The built program, run as an operator would run it: on loopback, with OpenArena's data and
+//! ioquake3's game.
+
+mod command_line;
+mod console;
+#[cfg(target_os = "linux")]
+mod crash;
+mod harness;
+mod logging;
+mod network;
+#[cfg(unix)]
+mod signals;
+#[cfg(unix)]
+mod terminal;

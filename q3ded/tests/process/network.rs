@@ -1,0 +1,62 @@
+//! Sockets.
+
+use std::net::{SocketAddr, UdpSocket};
+
+use crate::harness::*;
+
+#[test]
+fn both_families_are_served() {
+    let home = Home::new();
+    let mut server =
+        home.start(&format!("+set net_enabled 11 +set net_ip6 ::1 +set net_port6 0 {MAP}"));
+    let (v4, v6) = (server.address(), server.address());
+    assert!(v4.is_ipv4() && v6.is_ipv6());
+    assert_serves(v4);
+    assert_serves(v6);
+    server.type_line("net_port6");
+    server.expect(&format!("is:\"{}^7", v6.port()));
+}
+
+#[test]
+fn a_port_in_use_is_explained() {
+    let taken = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let address = taken.local_addr().unwrap();
+    let home = Home::new();
+    let mut server = home.start(&format!("+set net_port {} {MAP}", address.port()));
+    let expected = format!("ERROR: cannot listen on UDP {address}: the port is in use");
+    assert_holds(server.exits_with(1), &expected);
+}
+
+#[test]
+fn net_restart_moves_the_server_or_keeps_it_where_it_was() {
+    let home = Home::new();
+    let mut server = home.start(MAP);
+    let first = server.address();
+    server.type_line("net_ip 127.0.0.2; net_restart");
+    let second = server.address();
+    assert_eq!(second, SocketAddr::from(([127, 0, 0, 2], first.port())));
+    assert_serves(second);
+
+    let taken = UdpSocket::bind("127.0.0.2:0").unwrap();
+    server.type_line(&format!("net_port {}; net_restart", taken.local_addr().unwrap().port()));
+    server.expect("the port is in use");
+    assert_eq!(server.address(), second);
+    assert_serves(second);
+}
+
+#[test]
+fn junk_and_vanished_senders_do_no_harm() {
+    let home = Home::new();
+    let mut server = home.start(MAP);
+    let address = server.address();
+    assert_serves(address);
+    let sender = UdpSocket::bind("127.0.0.3:0").unwrap();
+    let junk = [0x55; 60_000];
+    for length in (0..20_000).map(|count| count % 64).chain([16_384, 16_385, junk.len()]) {
+        // A full buffer is part of the test.
+        let _ = sender.send_to(&junk[..length], address);
+    }
+    let _ = sender.send_to(b"\xff\xff\xff\xffgetstatus", address);
+    drop(sender);
+    assert_serves(address);
+}
