@@ -1,0 +1,143 @@
+//! One visit from the engine to the plugins.
+//!
+//! A plugin's calls carry no context, so they find the visit in a thread-local. They can come from a
+//! hook, or from a function that the plugin has planted in a native game, so the visit lasts for the
+//! whole game call and holds the engine as a raw pointer that each of them borrows in turn.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ptr;
+use std::rc::Rc;
+
+use q3_abi::{GameError, Result};
+use q3_vm::Host;
+
+use super::routing::{Args, Cells};
+use super::signatures::{SIGNATURES, Signature};
+use crate::Plugins;
+use crate::engine::Engine;
+use crate::log::{Severity, TAG};
+use crate::plugin::{Export, Plugin};
+
+/// The most arguments that any export takes.
+pub(super) const EXPORT_ARGS: usize = 6;
+
+/// Where the shim jumps to when a plugin must not resume.
+pub(super) type Escape = *mut c_void;
+
+unsafe extern "C" {
+    fn q3qmm_enter_hook(number: isize, args: *mut Args, hook: Export, escape: *mut Escape)
+    -> isize;
+    fn q3qmm_enter(export: Export, args: &[isize; EXPORT_ARGS], escape: *mut Escape) -> isize;
+}
+
+pub(crate) struct Activation<'a> {
+    pub level: &'a Plugins,
+    /// The plugins whose hooks run. Holding them keeps their code mapped until the visit ends.
+    pub(super) hooked: Rc<[Rc<Plugin>]>,
+    pub(super) cells: &'a Cells,
+    pub(super) signatures: &'static [Signature],
+    /// Where a QVM's memory starts, or 0 for a native game.
+    pub(super) memory_base: usize,
+    pub(super) memory_mask: usize,
+    host: *mut (dyn Host + 'a),
+    _host: PhantomData<&'a mut dyn Host>,
+    /// Null unless the innermost frames are those of an export that this visit entered.
+    pub(super) escape: Cell<Escape>,
+    /// The error of a plugin's call, kept while its frames are left.
+    pub(super) failure: RefCell<Option<GameError>>,
+}
+
+thread_local! {
+    /// The innermost [`Activation`] of this thread, or null.
+    static RUNNING: Cell<*const c_void> = const { Cell::new(ptr::null()) };
+}
+
+fn with_running<T>(activation: *const c_void, work: impl FnOnce() -> T) -> T {
+    struct Restore(*const c_void);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            RUNNING.set(self.0);
+        }
+    }
+    let _outer = Restore(RUNNING.replace(activation));
+    work()
+}
+
+/// Runs plugin code whose calls must reach nothing: initialisers, destructors and `QMM_Query`.
+pub(crate) fn without_engine<T>(work: impl FnOnce() -> T) -> T {
+    with_running(ptr::null(), work)
+}
+
+impl<'a> Activation<'a> {
+    pub fn run<T>(level: &'a Plugins, host: &'a mut dyn Host, work: impl FnOnce(&Self) -> T) -> T {
+        let activation = Self {
+            level,
+            hooked: level.hooked(),
+            cells: &level.cells,
+            signatures: &SIGNATURES,
+            memory_base: level.module.data_base(),
+            memory_mask: level.module.data().len().wrapping_sub(1),
+            host,
+            _host: PhantomData,
+            escape: Cell::new(ptr::null_mut()),
+            failure: RefCell::new(None),
+        };
+        with_running(ptr::from_ref(&activation).cast(), || work(&activation))
+    }
+
+    /// Whether this thread is somewhere inside a visit.
+    pub fn is_running() -> bool {
+        !RUNNING.get().is_null()
+    }
+
+    /// Gives `work` the innermost visit, if this thread is in one.
+    pub(super) fn with_innermost<T>(work: impl FnOnce(&Activation<'_>) -> T) -> Option<T> {
+        // SAFETY: a pointer in `RUNNING` is that of a `run` further up this thread's stack.
+        unsafe { RUNNING.get().cast::<Activation<'_>>().as_ref() }.map(work)
+    }
+
+    /// Lends out the engine. `work` must reach plugins and the game only by way of it.
+    #[inline]
+    pub fn with_engine<T>(&self, work: impl FnOnce(&mut Engine<'_>) -> T) -> T {
+        // SAFETY: `run` was lent the host for as long as this visit lasts. No other borrow is alive:
+        // the engine reaches plugins only through a new visit, which hides this one meanwhile.
+        work(&mut Engine { module: &self.level.module, host: unsafe { &mut *self.host } })
+    }
+
+    pub fn log(&self, severity: Severity, tag: &str, text: &[u8]) -> Result {
+        self.with_engine(|engine| self.level.log.write(engine, severity, tag, text))
+    }
+
+    /// Logs a line of this layer's own.
+    pub fn say(&self, severity: Severity, text: impl AsRef<str>) -> Result {
+        self.log(severity, TAG, text.as_ref().as_bytes())
+    }
+
+    /// Calls a hook. If it fails, the result cell says so and [`Self::check`] gives the error.
+    ///
+    /// # Safety
+    /// `hook` must be a hook of an attached plugin, and `args` must be right for the call.
+    #[inline]
+    pub(super) unsafe fn enter_hook(&self, hook: Export, number: i32, args: *mut Args) -> isize {
+        // SAFETY: the caller vouches for the hook, and the shim clears the escape before it returns.
+        unsafe { q3qmm_enter_hook(number as isize, args, hook, self.escape.as_ptr()) }
+    }
+
+    /// Calls any other export, and gives the low 32 bits of its result.
+    ///
+    /// # Safety
+    /// `export` must belong to an open plugin, and take `args` or the first few of them.
+    pub unsafe fn enter(&self, export: Export, args: &[isize]) -> Result<i32> {
+        let words = std::array::from_fn(|index| args.get(index).copied().unwrap_or(0));
+        // SAFETY: as in `enter_hook`; C's calling conventions let a function ignore extra words.
+        let value = unsafe { q3qmm_enter(export, &words, self.escape.as_ptr()) };
+        self.check().map(|()| value as i32)
+    }
+
+    /// Takes the error that stopped a plugin.
+    pub fn check(&self) -> Result {
+        self.failure.take().map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,115 @@
+//! What a plugin calls: the engine, the game and the helpers. All of it arrives through `shim.c`.
+
+use std::ffi::{c_int, c_void};
+use std::ptr;
+
+use q3_abi::{GameError, Result};
+use q3_vm::GAME_CALL_ARGS;
+
+use super::activation::{EXPORT_ARGS, Escape};
+use super::routing::verdict;
+use super::{Activation, Args};
+use crate::Plugins;
+use crate::engine::{address, number};
+use crate::helpers::{HELPER_COUNT, Helper};
+use crate::log::Severity;
+use crate::plugin::Plugin;
+
+/// How deeply plugins' calls may nest, so that two which answer each other cannot exhaust the
+/// stack. Dropping each of 64 clients from the hook for the one before takes 64.
+const MAX_NESTING: u32 = 100;
+
+/// The shim's codes for what is called. A helper's is its place in the table.
+const ENGINE: c_int = -1;
+const GAME: c_int = -2;
+
+unsafe extern "C" {
+    fn q3qmm_call_engine(number: isize, ...) -> isize;
+    fn q3qmm_call_game(number: isize, ...) -> isize;
+    static q3qmm_helpers_with_id: [*const c_void; HELPER_COUNT];
+    static q3qmm_helpers_without_id: [*const c_void; HELPER_COUNT];
+}
+
+/// What `QMM_Attach` is given.
+pub(crate) fn attach_arguments(level: &Plugins, plugin: &Plugin) -> [isize; EXPORT_ARGS] {
+    let helpers = match plugin.interface.is_modern() {
+        true => &raw const q3qmm_helpers_with_id,
+        false => &raw const q3qmm_helpers_without_id,
+    };
+    let vars = match plugin.interface.major {
+        2 => level.module.data_base().cast_signed(),
+        _ => address(level.cells.vars.as_ptr()),
+    };
+    let (engine, game) = (q3qmm_call_engine as *const c_void, q3qmm_call_game as *const c_void);
+    [
+        address(engine),
+        address(game),
+        address(level.cells.verdict.as_ptr()),
+        address(helpers),
+        vars,
+        0,
+    ]
+}
+
+/// How the shim is to carry on.
+#[repr(C)]
+struct Outcome {
+    value: isize,
+    has_failed: c_int,
+    escape: Escape,
+}
+
+/// Runs a plugin's call. `key` is the call's number, or for a helper the plugin's id. A call from
+/// another thread, or from outside any visit, does nothing.
+#[unsafe(no_mangle)]
+extern "C" fn q3qmm_dispatch(target: c_int, key: isize, args: &Args) -> Outcome {
+    let done = |value| Outcome { value, has_failed: 0, escape: ptr::null_mut() };
+    let outcome = Activation::with_innermost(|activation| {
+        // The exports that this call enters have escapes of their own.
+        let escape = activation.escape.replace(ptr::null_mut());
+        // SAFETY: the arguments come from a plugin, which is trusted.
+        let result = unsafe { activation.serve(target, key, args) };
+        activation.escape.set(escape);
+        result.map(done).unwrap_or_else(|error| {
+            activation.failure.replace(Some(error));
+            activation.cells.verdict.set(verdict::ERROR);
+            Outcome { value: 0, has_failed: 1, escape }
+        })
+    });
+    outcome.unwrap_or_else(|| done(Helper::numbered(target).map_or(0, Helper::empty_answer)))
+}
+
+impl Activation<'_> {
+    unsafe fn serve(&self, target: c_int, key: isize, args: &Args) -> Result<isize> {
+        let depth = self.level.nesting.get();
+        if depth >= MAX_NESTING {
+            let error = format!("plugins nested their calls more than {MAX_NESTING} levels deep");
+            return Err(GameError::new(error));
+        }
+        self.level.nesting.set(depth + 1);
+        let result = match (target, key as i32) {
+            (ENGINE, number::ALL_WORDS) => self.all_words(),
+            (ENGINE, number) => {
+                // SAFETY: the caller vouches for the arguments.
+                self.with_engine(|engine| unsafe { engine.call(number, args) })
+                    .map(|it| it as isize)
+            }
+            (GAME, number) => self.if_game_is_ready(|| {
+                self.call_unhooked(number, &args.map(|word| word as i32 as isize)[..GAME_CALL_ARGS])
+            }),
+            // SAFETY: the caller vouches for the arguments.
+            _ => Helper::numbered(target).map_or(Ok(0), |it| unsafe { self.help(it, key, args) }),
+        };
+        self.level.nesting.set(depth);
+        result
+    }
+
+    /// Enters the game, unless a plugin is being attached or detached.
+    pub fn if_game_is_ready(&self, enter: impl FnOnce() -> Result<isize>) -> Result<isize> {
+        if self.level.is_game_ready.get() {
+            return enter();
+        }
+        let refusal = "A plugin called the game while attaching or detaching; the call gave 0";
+        self.say(Severity::Error, refusal).map(|()| 0)
+    }
+}

@@ -1,0 +1,18 @@
+//! The traffic between engine, plugins and game.
+//!
+//! ```text
+//! engine ── game call ──▶ pre hooks ─▶ game ─▶ post hooks                    routing
+//! game ──── syscall ────▶ pre hooks ─▶ engine ─▶ post hooks                  routing, syscalls
+//! plugin ── shim.c ─────▶ the engine, the game or a helper, past the hooks   callbacks
+//! ```
+
+mod activation;
+mod callbacks;
+mod routing;
+mod signatures;
+mod syscalls;
+
+pub(crate) use activation::{Activation, without_engine};
+pub(crate) use callbacks::attach_arguments;
+pub(crate) use routing::{Args, Cells, Side};
+pub(crate) use signatures::{game_call_name, syscall_name};

@@ -1,0 +1,258 @@
+//! The plugins of one level. Each level, and each restart of one, loads them all afresh.
+
+use std::cell::{Cell, RefCell};
+use std::path::Path;
+use std::rc::{Rc, Weak};
+use std::time::{Duration, Instant};
+
+use q3_abi::{GameCall, Result};
+use q3_vm::{Host, Module, Returned};
+
+use crate::calls::{Activation, Args, Cells, attach_arguments};
+use crate::changes::Change;
+use crate::error::PluginError;
+use crate::helpers::Answers;
+use crate::log::{Log, Severity};
+use crate::plugin::{Plugin, State};
+use crate::usage::SAMPLE_PERIOD;
+use crate::{Config, Qmm};
+
+/// The id of the first function that a plugin plants in a QVM. The rest count down from it.
+const FIRST_FUNCTION_ID: i32 = -10001;
+
+/// The plugins around one running game.
+pub struct Plugins {
+    // The plugins come first, so that they are closed before anything that they point to is freed.
+    roster: RefCell<Vec<Rc<Plugin>>>,
+    hooked: RefCell<Rc<[Rc<Plugin>]>>,
+    /// The owner of each function id.
+    functions: RefCell<Vec<Weak<Plugin>>>,
+    pub(crate) module: Rc<Module>,
+    pub(crate) config: RefCell<Config>,
+    pub(crate) log: Log,
+    pub(crate) cells: Rc<Cells>,
+    pub(crate) answers: RefCell<Answers>,
+    pub(crate) qmm: Qmm,
+    pub(crate) pending: RefCell<Vec<Change>>,
+    pub(crate) is_game_ready: Cell<bool>,
+    /// How many calls from plugins have not returned yet.
+    pub(crate) nesting: Cell<u32>,
+    pub(crate) until_sample: Cell<u32>,
+    /// How long game calls have taken, with all that ran inside them.
+    pub(crate) game_time: Cell<Duration>,
+    /// The arguments of `GAME_INIT`, for plugins that come later.
+    pub(crate) start: Cell<Option<Args>>,
+    /// The same for the latest `G_LOCATE_GAME_DATA`.
+    pub(crate) game_data: Cell<Option<Args>>,
+}
+
+impl Qmm {
+    /// Loads and attaches the plugins for `module`, whose next call must be [`GameCall::Init`]. A
+    /// plugin that cannot be loaded is logged and left out. It is an error only if one ends the game.
+    pub fn start(
+        &self,
+        config: Config,
+        module: Rc<Module>,
+        host: &mut dyn Host,
+    ) -> Result<Plugins> {
+        let wanted = self.wanted(&config);
+        let plugins = Plugins {
+            roster: RefCell::default(),
+            hooked: RefCell::default(),
+            functions: RefCell::default(),
+            cells: Cells::new(module.data_base()),
+            module,
+            log: Log::new(config.log_level()),
+            config: RefCell::new(config),
+            answers: RefCell::default(),
+            qmm: self.clone(),
+            pending: RefCell::default(),
+            is_game_ready: Cell::new(true),
+            nesting: Cell::new(0),
+            until_sample: Cell::new(SAMPLE_PERIOD),
+            game_time: Cell::default(),
+            start: Cell::new(None),
+            game_data: Cell::new(None),
+        };
+        match Activation::run(&plugins, host, |activation| activation.start_level(&wanted)) {
+            Ok(()) => Ok(plugins),
+            Err(error) => {
+                plugins.stop(host);
+                Err(error)
+            }
+        }
+    }
+}
+
+impl Plugins {
+    /// Calls the game through the hooks. `host` gets the syscalls that they let through and those
+    /// that plugins make, and may call this again meanwhile.
+    pub fn call(&self, host: &mut dyn Host, call: GameCall) -> Result<Returned> {
+        let (number, args) = widen(call);
+        if let GameCall::Init { .. } | GameCall::Shutdown { .. } = call {
+            let is_start = matches!(call, GameCall::Init { .. });
+            self.start.set(is_start.then_some(args));
+            self.hooked().iter().for_each(|plugin| plugin.knows_level.set(is_start));
+        }
+        let is_timed = !Activation::is_running() && !self.hooked.borrow().is_empty();
+        let began = is_timed.then(Instant::now);
+        let value = Activation::run(self, host, |activation| activation.call_game(number, args));
+        self.game_time.update(|time| time + began.map_or(Duration::ZERO, |began| began.elapsed()));
+        // SAFETY: a pointer is the game's own, or a string that a plugin has put in its place.
+        Ok(unsafe { self.module.returned(number, value?) })
+    }
+
+    /// Detaches and closes every plugin, in the order of loading. This follows
+    /// [`GameCall::Shutdown`] or an error that ended the game.
+    pub fn stop(&self, host: &mut dyn Host) {
+        self.pending.take();
+        self.hooked.take();
+        Activation::run(self, host, |activation| {
+            self.is_game_ready.set(false);
+            for plugin in self.roster() {
+                if let Err(error) = activation.unload(plugin) {
+                    // The game has already ended, and the other plugins are still to be detached.
+                    let _ = activation.say(Severity::Error, format!("While detaching: {error}"));
+                }
+            }
+        });
+    }
+
+    /// Every plugin that is attached or attaching, in the order of loading.
+    pub(crate) fn roster(&self) -> Vec<Rc<Plugin>> {
+        self.roster.borrow().clone()
+    }
+
+    pub(crate) fn hooked(&self) -> Rc<[Rc<Plugin>]> {
+        Rc::clone(&self.hooked.borrow())
+    }
+
+    pub(crate) fn with_id(&self, id: isize) -> Option<Rc<Plugin>> {
+        self.roster.borrow().iter().find(|plugin| plugin.id == id).cloned()
+    }
+
+    pub(crate) fn set_state(&self, plugin: &Plugin, state: State) {
+        plugin.state.set(state);
+        let is_running = |plugin: &Rc<Plugin>| plugin.state.get() == State::Running;
+        let hooked: Rc<[_]> = self.roster().into_iter().filter(is_running).collect();
+        self.module.set_inline_intrinsics(hooked.is_empty());
+        self.hooked.replace(hooked);
+    }
+
+    /// A new function id for the plugin with this id, or 0 if it cannot have one.
+    pub(crate) fn register_function(&self, id: isize) -> i32 {
+        let can_handle =
+            |it: &Rc<Plugin>| it.qvm_handler.is_some() && it.state.get() != State::Attaching;
+        let Some(plugin) = self.with_id(id).filter(can_handle) else { return 0 };
+        let mut functions = self.functions.borrow_mut();
+        let function = FIRST_FUNCTION_ID - functions.len() as i32;
+        functions.push(Rc::downgrade(&plugin));
+        function
+    }
+
+    /// The plugin that planted this function id, unless it has been unloaded since.
+    pub(crate) fn function_owner(&self, id: i32) -> Option<Rc<Plugin>> {
+        let index = usize::try_from(FIRST_FUNCTION_ID.checked_sub(id)?).ok()?;
+        let plugin = self.functions.borrow().get(index)?.upgrade()?;
+        (plugin.state.get() != State::Detached).then_some(plugin)
+    }
+}
+
+pub(crate) fn widen(call: GameCall) -> (i32, Args) {
+    let (number, args) = call.encode();
+    (number, std::array::from_fn(|index| args.get(index).map_or(0, |&arg| arg as isize)))
+}
+
+impl Activation<'_> {
+    fn start_level(&self, wanted: &[String]) -> Result {
+        let level = self.level;
+        let folder = level.config.borrow().folders.writable();
+        if let Some(Err(problem)) = folder.map(|folder| level.log.open(&folder)) {
+            self.say(Severity::Warning, problem)?;
+        }
+        let problems = level.config.borrow_mut().take_problems();
+        problems.into_iter().try_for_each(|(severity, text)| self.say(severity, text))?;
+        for name in wanted {
+            if let Some(plugin) = self.load(name)? {
+                let is_paused = level.qmm.is_paused(name);
+                level.set_state(&plugin, if is_paused { State::Paused } else { State::Running });
+            }
+        }
+        let count = level.roster().len();
+        self.say(Severity::Notice, format!("Successfully loaded {count} plugin(s)"))?;
+        let command = level.config.borrow().script().map(|name| format!("exec \"{name}\"\n"));
+        command.map_or(Ok(()), |text| self.with_engine(|engine| engine.append_command(&text)))
+    }
+
+    /// Attaches the plugin called `name` and leaves it paused, or else logs why not.
+    pub(crate) fn load(&self, name: &str) -> Result<Option<Rc<Plugin>>> {
+        let found = self.level.config.borrow().folders.find_library(name);
+        let paths = match found {
+            Ok(paths) => paths,
+            Err(cause) => {
+                return self
+                    .say(Severity::Error, format!("Plugin {name:?} {cause}"))
+                    .map(|()| None);
+            }
+        };
+        for path in paths {
+            let cause = match self.attach(&path, name)? {
+                Ok(plugin) => {
+                    let (info, path) = (&plugin.info, path.display());
+                    let text = format!("Loaded {} [{}] from {path}", info.name, info.version);
+                    return self.say(Severity::Info, text).map(|()| Some(plugin));
+                }
+                Err(cause) => cause,
+            };
+            self.say(Severity::Error, format!("Plugin {} is not loaded: {cause}", path.display()))?;
+            if matches!(cause, PluginError::Duplicate | PluginError::Declined) {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    fn attach(
+        &self,
+        path: &Path,
+        name: &str,
+    ) -> Result<std::result::Result<Rc<Plugin>, PluginError>> {
+        let level = self.level;
+        let plugin = match Plugin::open(path, name) {
+            Ok(plugin) if level.with_id(plugin.id).is_none() => Rc::new(plugin),
+            Ok(_) => return Ok(Err(PluginError::Duplicate)),
+            Err(cause) => return Ok(Err(cause)),
+        };
+        plugin.state.set(State::Attaching);
+        plugin.usage.start(level.game_time.get());
+        level.roster.borrow_mut().push(Rc::clone(&plugin));
+        let args = attach_arguments(level, &plugin);
+        // SAFETY: these are the arguments that the plugin's interface gives `QMM_Attach`.
+        if self.with_game_closed(|| unsafe { self.enter(plugin.attach, &args) })? == 0 {
+            return self.detach(&plugin).map(|()| Err(PluginError::Declined));
+        }
+        plugin.state.set(State::Paused);
+        Ok(Ok(plugin))
+    }
+
+    /// Ends the level for one plugin, if it has not seen the end yet, and detaches it.
+    pub(crate) fn unload(&self, plugin: Rc<Plugin>) -> Result {
+        let dismissed = self.dismiss(&plugin);
+        dismissed.and(self.detach(&plugin))
+    }
+
+    fn detach(&self, plugin: &Rc<Plugin>) -> Result {
+        self.level.set_state(plugin, State::Detached);
+        // SAFETY: `QMM_Detach` takes nothing, or one word that it ignores.
+        let result = self.with_game_closed(|| unsafe { self.enter(plugin.detach, &[]) });
+        self.level.roster.borrow_mut().retain(|other| !Rc::ptr_eq(other, plugin));
+        result.map(drop)
+    }
+
+    fn with_game_closed<T>(&self, work: impl FnOnce() -> T) -> T {
+        let was_ready = self.level.is_game_ready.replace(false);
+        let value = work();
+        self.level.is_game_ready.set(was_ready);
+        value
+    }
+}

@@ -1,0 +1,64 @@
+//! Which game to run.
+//!
+//! The original QMM is installed by renaming the game's library to `qmm_qagame…` and putting a proxy
+//! in its place. Such a folder works as it is.
+
+use std::path::{Path, PathBuf};
+
+use q3_base::ByteSlice;
+use q3_base::text::ends_with_folded;
+
+use super::{Config, Folders};
+use crate::Error;
+
+/// Text that a proxy holds and neither a game nor a plugin does: it is entered as a game, and it
+/// looks up the exports of plugins.
+const PROXY_MARKS: [&str; 4] = ["dllEntry\0", "QMM_Query\0", "QMM_Attach\0", "qmm_version\0"];
+
+/// One place where the game may be.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GameFile {
+    /// A QVM in the engine's search path, pk3s included.
+    Searched(String),
+    /// A QVM on disk.
+    Bytecode(PathBuf),
+    /// A native library.
+    Library(PathBuf),
+}
+
+impl Config {
+    /// The games to try, best first.
+    pub fn game_files(&self) -> Result<Vec<GameFile>, Error> {
+        let Some(name) = self.chosen_game_file() else {
+            let libraries = self.folders.game_libraries().into_iter().map(GameFile::Library);
+            let bytecode = GameFile::Searched("vm/qagame.qvm".into());
+            return Ok([bytecode].into_iter().chain(libraries).collect());
+        };
+        let refused = |cause| Error::Game { name: name.into(), cause };
+        if !ends_with_folded(name.as_bytes(), b".qvm") {
+            let paths = self.folders.find_library(name).map_err(refused)?;
+            return Ok(paths.into_iter().map(GameFile::Library).collect());
+        }
+        let searched = Path::new(name).is_relative().then(|| GameFile::Searched(name.into()));
+        let on_disk = match self.folders.find(name) {
+            Err(cause) if searched.is_none() => return Err(refused(cause)),
+            found => found.unwrap_or_default(),
+        };
+        Ok(searched.into_iter().chain(on_disk.into_iter().map(GameFile::Bytecode)).collect())
+    }
+}
+
+impl Folders {
+    /// The mod's native games: first those renamed for QMM, then the others.
+    pub fn game_libraries(&self) -> Vec<PathBuf> {
+        let names = q3_vm::native_library_names();
+        let renamed = names.iter().map(|name| format!("qmm_{name}"));
+        let names = renamed.chain(names.iter().cloned());
+        names.flat_map(|name| self.find_library(&name).unwrap_or_default()).collect()
+    }
+}
+
+/// Whether `library` is the original QMM posing as the game. None of its code is run.
+pub fn is_proxy(library: &Path) -> bool {
+    std::fs::read(library).is_ok_and(|file| PROXY_MARKS.iter().all(|it| file.contains_str(it)))
+}

@@ -1,0 +1,10 @@
+//! Real plugins between a small game and a small engine. `fixtures/c/probe.c` explains the rules
+//! that the plugins are given.
+
+mod arguments;
+mod commands;
+mod config;
+mod dispatch;
+mod helpers;
+mod lifetime;
+mod rig;
