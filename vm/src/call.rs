@@ -215,12 +215,18 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
-    #[inline]
-    pub fn catch(syscall: impl FnOnce() -> q3_abi::Result<i32>) -> Result<i32, Self> {
-        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(syscall)) {
-            Ok(result) => result.map_err(Self::Error),
-            Err(panic) => Err(Self::Panic(panic)),
-        }
+    /// Runs `syscall`, and puts its error or its panic in `slot`.
+    #[inline(always)]
+    pub fn catch(
+        syscall: impl FnOnce() -> q3_abi::Result<i32>,
+        slot: &mut Option<Self>,
+    ) -> Option<i32> {
+        // Only a plain value leaves the closure: moving a whole `Result` stalls on its two halves.
+        let run = || syscall().map_err(|error| *slot = Some(Self::Error(error))).ok();
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+            *slot = Some(Self::Panic(panic));
+            None
+        })
     }
 
     /// Gives the error, or carries on with the panic.

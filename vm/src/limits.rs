@@ -8,6 +8,10 @@ pub const MAX_FILE_SIZE: usize = 32 << 20;
 /// The instructions in a QVM. Real games have under 400,000.
 pub const MAX_INSTRUCTIONS: usize = 4_000_000;
 
+/// The instructions in one function that the JIT takes, which bounds the memory that compiling needs.
+/// Real functions have under 10,000. A QVM with a longer one is interpreted.
+pub const MAX_COMPILED_FUNCTION: usize = 100_000;
+
 /// A QVM's memory, stack included. Real games ask for 2 to 64 MiB, and only touched pages cost.
 pub const MAX_MEMORY: usize = 512 << 20;
 

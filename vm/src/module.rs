@@ -98,7 +98,29 @@ impl Module {
         symbols: Option<&[u8]>,
         backend: Backend,
     ) -> std::result::Result<Self, LoadError> {
-        let machine = Machine::load(name, image, symbols.unwrap_or_default(), backend)
+        Self::load_bytecode(name, image, symbols, backend, None)
+    }
+
+    /// The same as [`Self::from_bytecode`], for the game that is to replace this one. The new module
+    /// has memory of its own, but if its code is this one's it is not compiled again.
+    pub fn successor(
+        &self,
+        name: &str,
+        image: &[u8],
+        symbols: Option<&[u8]>,
+        backend: Backend,
+    ) -> std::result::Result<Self, LoadError> {
+        Self::load_bytecode(name, image, symbols, backend, self.machine())
+    }
+
+    fn load_bytecode(
+        name: &str,
+        image: &[u8],
+        symbols: Option<&[u8]>,
+        backend: Backend,
+        previous: Option<&Machine>,
+    ) -> std::result::Result<Self, LoadError> {
+        let machine = Machine::load(name, image, symbols.unwrap_or_default(), backend, previous)
             .map_err(|cause| LoadError::Bytecode { name: name.to_owned(), cause })?;
         Ok(Self::new(name.to_owned(), Kind::Bytecode(Box::new(machine))))
     }

@@ -36,7 +36,7 @@ struct Caller {
 impl<'a> Interpreter<'a> {
     pub fn run(code: &'a [Instruction], entry: Entry<'a>) -> std::result::Result<i32, Stopped> {
         let Entry { module, machine, host, function, frame, .. } = entry;
-        let (next, fuel) = (machine.functions.span(function).start, INSTRUCTIONS_PER_CHECK);
+        let (next, fuel) = (machine.functions().span(function).start, INSTRUCTIONS_PER_CHECK);
         let (operands, callers) = (Vec::new(), Vec::new());
         Self { module, machine, code, host, next, frame, operands, callers, fuel }.finish()
     }
@@ -53,7 +53,7 @@ impl<'a> Interpreter<'a> {
 
     fn running_functions(&self) -> Vec<usize> {
         let callers = self.callers.iter().rev().map(|caller| caller.next);
-        let start = |next: usize| self.machine.functions.around(next - 1).start;
+        let start = |next: usize| self.machine.functions().around(next - 1).start;
         std::iter::once(self.next).chain(callers).map(start).collect()
     }
 
@@ -166,7 +166,7 @@ impl<'a> Interpreter<'a> {
         let allowed = self.code.get(index).is_some_and(|instruction| {
             self.code[jump - 1].op == Op::Const
                 || instruction.starts_statement
-                    && self.machine.functions.around(jump).contains(&index)
+                    && self.machine.functions().around(jump).contains(&index)
         });
         if !allowed {
             return Err(Trap::BadJump(target));

@@ -96,7 +96,7 @@ impl Memory {
         let everything = self.starting_at(0);
         let kept =
             if self.discard_pages() { &everything[..self.mirrored_len()] } else { everything };
-        // Writing only where it is needed keeps untouched pages free.
+        // Writing only where it is needed spares the untouched pages a copy of their own.
         let is_used = |page: &&[Cell<u8>]| page.iter().fold(0, |all, cell| all | cell.get()) != 0;
         kept.chunks(4096).filter(is_used).for_each(|page| intrinsics::fill(page, 0));
         self.write(0, data);

@@ -5,6 +5,7 @@ pub(crate) mod image;
 pub(crate) mod instruction;
 mod interpreter;
 pub(crate) mod memory;
+mod program;
 mod symbols;
 pub(crate) mod verify;
 
@@ -17,13 +18,12 @@ use q3_abi::{GameError, Result};
 use budget::Budget;
 use image::Image;
 use instruction::{FIRST_ARGUMENT, Width};
-use interpreter::Interpreter;
 pub(crate) use memory::Memory;
+use program::Program;
 use symbols::Symbols;
-use verify::{Functions, Instruction};
+use verify::Functions;
 
 use crate::error::Trap;
-use crate::jit::Compiled;
 use crate::limits::MAX_TRACE_FRAMES;
 use crate::nesting::Level;
 use crate::{Backend, BytecodeError, Call, Description, Host, Module};
@@ -33,18 +33,12 @@ pub(crate) struct Machine {
     version: u32,
     memory: Rc<Memory>,
     initial_data: Box<[u8]>,
-    pub functions: Functions,
     symbols: Symbols,
-    engine: Engine,
+    program: Rc<Program>,
     pub budget: Budget,
     inline_intrinsics: Cell<bool>,
     /// The stack pointer of the innermost syscall, below which a nested call may build.
     free_stack: Cell<u32>,
-}
-
-enum Engine {
-    Interpreter(Vec<Instruction>),
-    Jit(Compiled),
 }
 
 /// A call, as an engine is given it.
@@ -73,25 +67,19 @@ impl Machine {
         file: &[u8],
         symbols: &[u8],
         backend: Backend,
+        previous: Option<&Self>,
     ) -> std::result::Result<Self, BytecodeError> {
         let image = Image::parse(file)?;
-        let code = verify::verify(&image)?;
         let memory = Rc::new(Memory::new(&image)?);
-        let engine = match (backend != Backend::Interpreter).then(|| Compiled::new(&code, &memory))
-        {
-            Some(Ok(compiled)) => Engine::Jit(compiled),
-            Some(Err(reason)) => {
-                tracing::warn!("{name} will be interpreted, which is much slower: {reason}");
-                Engine::Interpreter(code.instructions)
-            }
-            None => Engine::Interpreter(code.instructions),
+        let program = match previous.map(|machine| &machine.program) {
+            Some(program) if program.suits(&image, &memory, backend) => Rc::clone(program),
+            _ => Rc::new(Program::new(name, &image, &memory, backend)?),
         };
         Ok(Self {
             version: image.version,
             initial_data: image.data.into(),
-            symbols: Symbols::parse(symbols, &code.functions),
-            engine,
-            functions: code.functions,
+            symbols: Symbols::parse(symbols, &program.functions),
+            program,
             budget: Budget::new(),
             inline_intrinsics: Cell::new(true),
             free_stack: Cell::new(0),
@@ -110,7 +98,7 @@ impl Machine {
     ) -> Result<i32> {
         let function = match instruction {
             0 => 0,
-            _ => self.functions.starting_at(instruction).ok_or(Trap::BadCall(instruction))?,
+            _ => self.functions().starting_at(instruction).ok_or(Trap::BadCall(instruction))?,
         };
         if level.is_outermost() {
             self.budget.restart();
@@ -123,11 +111,8 @@ impl Machine {
         }
         let host_floor = level.host_floor();
         let entry = Entry { module, machine: self, host, function, frame, host_floor };
-        let result = match &self.engine {
-            Engine::Interpreter(code) => Interpreter::run(code, entry),
-            // SAFETY: `load` compiled it for this memory, and `frame_below` has checked the frame.
-            Engine::Jit(compiled) => unsafe { compiled.run(entry) },
-        };
+        // SAFETY: `load` has matched the program to this memory, and `frame_below` has checked the frame.
+        let result = unsafe { self.program.run(entry) };
         self.free_stack.set(free_stack);
         result.map_err(|stopped| self.with_trace(stopped))
     }
@@ -162,8 +147,12 @@ impl Machine {
     }
 
     #[inline]
+    pub fn functions(&self) -> &Functions {
+        &self.program.functions
+    }
+
     pub fn has_function(&self, instruction: i32) -> bool {
-        self.functions.starting_at(instruction).is_some()
+        self.functions().starting_at(instruction).is_some()
     }
 
     #[inline]
@@ -189,21 +178,15 @@ impl Machine {
     }
 
     pub fn backend(&self) -> Backend {
-        match self.engine {
-            Engine::Interpreter(_) => Backend::Interpreter,
-            Engine::Jit(_) => Backend::Jit,
-        }
+        self.program.backend()
     }
 
     pub fn describe(&self) -> Description {
         Description {
             version: self.version,
-            instructions: self.functions.span(self.functions.count() - 1).end,
-            functions: self.functions.count(),
-            code_size: match &self.engine {
-                Engine::Interpreter(code) => size_of_val(&code[..]),
-                Engine::Jit(compiled) => compiled.size(),
-            },
+            instructions: self.functions().span(self.functions().count() - 1).end,
+            functions: self.functions().count(),
+            code_size: self.program.size(),
             memory_size: self.memory.size(),
             symbols: self.symbols.count(),
         }

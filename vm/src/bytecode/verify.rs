@@ -27,7 +27,6 @@ pub(crate) struct Code {
 }
 
 /// Where each function starts, in order, and then where the last one ends.
-#[derive(Clone)]
 pub(crate) struct Functions(Vec<u32>);
 
 impl Functions {

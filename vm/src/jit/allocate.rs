@@ -5,7 +5,7 @@
 //! follow, the most used first, and take whichever is cheapest: a register that calls preserve, one
 //! that is reloaded after each call, or their own slot in the guest frame.
 
-use super::ir::{Function, Inst, members};
+use super::ir::{Function, MAX_VARIABLES, members};
 use super::liveness::{Liveness, Usage, refill};
 use super::target::{PRESERVED, VOLATILE};
 
@@ -41,29 +41,27 @@ pub(super) struct Allocation {
 }
 
 impl Allocation {
-    pub fn run(&mut self, function: &mut Function, liveness: &Liveness) {
+    pub fn run(&mut self, function: &Function, liveness: &Liveness) {
         refill(&mut self.locations, function.value_count);
         self.spills.clear();
         (self.saved, self.volatile_variables) = (0, 0);
         self.busy.clear();
-        let calls = function.insts.iter().map(|inst| matches!(inst, Inst::Call(_)));
-        self.busy.extend(calls.map(|is_call| if is_call { CALL } else { 0 }));
-
-        let variable_count = function.homes.len();
-        for (at, inst) in function.insts.iter_mut().enumerate() {
-            if let Some((to, _)) = inst.output().filter(|(to, _)| to.0 as usize >= variable_count) {
-                let value = to.0 as usize;
-                self.locations[value] = self.place_temporary(at, liveness.usages[value]);
+        self.busy.extend(liveness.points.iter().map(|point| if point.is_call { CALL } else { 0 }));
+        // Temporaries are numbered in the order of their instructions.
+        for (value, &usage) in liveness.usages.iter().enumerate().skip(function.homes.len()) {
+            if usage.is_assigned() {
+                self.locations[value] = self.place_temporary(usage);
             }
         }
-        self.place_variables(function, liveness);
+        self.place_variables(function.homes.len(), liveness);
     }
 
     pub fn spill_size(&self) -> usize {
         4 * self.spills.len()
     }
 
-    fn place_temporary(&mut self, at: usize, usage: Usage) -> Location {
+    fn place_temporary(&mut self, usage: Usage) -> Location {
+        let at = usage.assigned_at as usize;
         let end = (usage.last_read as usize).max(at + 1);
         if end - at <= MAX_INTERVAL {
             let busy = self.busy[at..end].iter().fold(0, |all, busy| all | busy);
@@ -84,21 +82,25 @@ impl Allocation {
         Location::Spill(word as u16)
     }
 
-    fn place_variables(&mut self, function: &mut Function, liveness: &Liveness) {
-        let count = function.homes.len();
-        let mut rivals = [Rivals::default(); super::ir::MAX_VARIABLES];
-        for (at, point) in liveness.points.iter().enumerate() {
-            // A division writes its output even if nothing reads it.
-            let output = function.insts[at].output().map(|(to, _)| *to);
-            let occupied = point.live | output.map_or(0, |to| function.variable_bit(to));
-            let call_weight = if self.busy[at] & CALL == 0 { 0 } else { point.weight };
-            for variable in members(occupied) {
+    fn find_rivals(&self, liveness: &Liveness) -> [Rivals; MAX_VARIABLES] {
+        let mut rivals = [Rivals::default(); MAX_VARIABLES];
+        let mut busy = self.busy.iter();
+        for stretch in liveness.points.chunk_by(|a, b| a.live == b.live) {
+            let registers = busy.by_ref().take(stretch.len()).fold(0, |all, busy| all | busy);
+            let calls: u32 =
+                stretch.iter().map(|point| point.weight * u32::from(point.is_call)).sum();
+            for variable in members(stretch[0].live) {
                 let rivals = &mut rivals[variable];
-                rivals.registers |= self.busy[at];
-                rivals.variables |= occupied;
-                rivals.calls += call_weight;
+                rivals.registers |= registers;
+                rivals.variables |= stretch[0].live;
+                rivals.calls += calls;
             }
         }
+        rivals
+    }
+
+    fn place_variables(&mut self, count: usize, liveness: &Liveness) {
+        let mut rivals = self.find_rivals(liveness);
         self.by_weight.clear();
         self.by_weight.extend(0..count);
         self.by_weight.sort_by_key(|&variable| std::cmp::Reverse(liveness.usages[variable].weight));
@@ -131,7 +133,7 @@ impl Rivals {
     /// The register that costs the fewest memory accesses, unless staying at home costs no more.
     fn choose(self, usage: Usage, is_passed_in: bool, saved: u64) -> Option<usize> {
         let free = class(usage) & !self.registers;
-        let around_calls = self.calls.saturating_mul(1 + u32::from(usage.written));
+        let around_calls = self.calls.saturating_mul(1 + u32::from(usage.is_assigned()));
         let choices = [(around_calls, VOLATILE), (0, saved), (2, PRESERVED)];
         let available = choices.into_iter().filter(|(_, set)| free & set != 0);
         let (cost, set) = available.min_by_key(|&(cost, _)| cost)?;

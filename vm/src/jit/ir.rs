@@ -151,6 +151,13 @@ impl Inst {
         }
     }
 
+    /// Whether control can arrive here from elsewhere, or leave for elsewhere.
+    #[inline]
+    pub fn ends_run(&self) -> bool {
+        use Inst::*;
+        matches!(self, Label(_) | Branch { .. } | Jump(_) | Switch(_) | Return(_) | Undefined)
+    }
+
     /// Whether it must run even if its output is never read.
     #[inline]
     pub fn has_effect(&self) -> bool {

@@ -13,13 +13,20 @@ const MAX_ROUNDS: usize = 8;
 /// How one value is used.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Usage {
+    /// The position of the first instruction that assigns it, or 0 if none is left.
+    pub assigned_at: u32,
     /// The position of a temporary's last reader, or 0 if it has none.
     pub last_read: u32,
     /// Its reads and writes, with those in loops counted several times.
     pub weight: u32,
     /// Above zero if it is treated as a float more often than as an integer.
     pub floatness: i32,
-    pub written: bool,
+}
+
+impl Usage {
+    pub fn is_assigned(self) -> bool {
+        self.assigned_at > 0
+    }
 }
 
 /// What holds just after one instruction.
@@ -29,6 +36,16 @@ pub(super) struct Point {
     pub live: u64,
     /// A guess at how often it runs for each call of the function.
     pub weight: u32,
+    pub is_call: bool,
+}
+
+/// A label or a jump, with what the straight run of code that ends in it does to variables.
+#[derive(Clone, Copy)]
+struct Run {
+    last: Inst,
+    /// Those that it reads before writing them.
+    reads: u64,
+    writes: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -44,6 +61,7 @@ pub(super) struct Liveness {
     pub usages: Vec<Usage>,
     pub points: Vec<Point>,
     labels: Vec<AtLabel>,
+    runs: Vec<Run>,
     /// What is live at any label, and so at a computed jump.
     live_anywhere: u64,
 }
@@ -54,10 +72,12 @@ impl Liveness {
         refill(&mut self.points, function.insts.len());
         refill(&mut self.labels, function.len);
         self.live_anywhere = 0;
-        let loops = function.has_loops && !function.homes.is_empty();
-        if loops && (0..MAX_ROUNDS).all(|_| self.spread(function)) {
-            self.live_anywhere = u64::MAX >> (64 - function.homes.len());
-            self.labels.iter_mut().for_each(|label| label.live = self.live_anywhere);
+        if function.has_loops && !function.homes.is_empty() {
+            self.summarise(function);
+            if (0..MAX_ROUNDS).all(|_| self.spread()) {
+                self.live_anywhere = u64::MAX >> (64 - function.homes.len());
+                self.labels.iter_mut().for_each(|label| label.live = self.live_anywhere);
+            }
         }
         self.prune(function);
     }
@@ -74,17 +94,30 @@ impl Liveness {
         }
     }
 
+    fn summarise(&mut self, function: &Function) {
+        self.runs.clear();
+        let (mut reads, mut writes) = (0, 0);
+        for mut inst in function.insts.iter().copied() {
+            inst.inputs(|value, _| reads |= function.variable_bit(value) & !writes);
+            if let Some((to, _)) = inst.output() {
+                writes |= function.variable_bit(*to);
+            } else if inst.ends_run() {
+                self.runs.push(Run { last: inst, reads, writes });
+                (reads, writes) = (0, 0);
+            }
+        }
+    }
+
     /// One round of carrying reads back to the labels. Says whether anything changed.
-    fn spread(&mut self, function: &Function) -> bool {
+    fn spread(&mut self) -> bool {
         let (mut live, mut changed) = (0, false);
-        for mut inst in function.insts.iter().rev().copied() {
-            live = self.live_after(&inst, live);
-            if let Inst::Label(label) = inst {
+        for run in self.runs.iter().rev() {
+            live = self.live_after(&run.last, live);
+            if let Inst::Label(label) = run.last {
                 changed |= std::mem::replace(&mut self.labels[label.0 as usize].live, live) != live;
                 self.live_anywhere |= live;
             }
-            live &= !inst.output().map_or(0, |(to, _)| function.variable_bit(*to));
-            inst.inputs(|value, _| live |= function.variable_bit(value));
+            live = live & !run.writes | run.reads;
         }
         changed
     }
@@ -95,14 +128,16 @@ impl Liveness {
         let mut next = 0;
         for at in (0..function.insts.len()).rev() {
             let mut inst = function.insts[at];
-            live = self.live_after(&inst, live);
-            depth = self.loop_depth(&inst, depth, live);
+            if inst.ends_run() {
+                live = self.live_after(&inst, live);
+                depth = self.loop_depth(&inst, depth, live);
+            }
             let weight = 1 << (2 * depth).min(8);
-            self.points[at] = Point { live, weight };
-            let has_effect = inst.has_effect();
+            self.points[at] = Point { live, weight, is_call: matches!(inst, Inst::Call(_)) };
             if let Some((&mut to, kind)) = inst.output() {
                 let (usage, bit) = (&mut self.usages[to.0 as usize], function.variable_bit(to));
-                if !has_effect && if bit == 0 { usage.weight == 0 } else { live & bit == 0 } {
+                let is_read = if bit == 0 { usage.weight > 0 } else { live & bit != 0 };
+                if !is_read && !inst.has_effect() {
                     function.insts[at] = Inst::Nothing;
                     continue;
                 }
@@ -112,14 +147,15 @@ impl Liveness {
                     && merge(inst, &mut function.insts[next])
                 {
                     // Nothing lies between the two, so the pair can take the later one's place.
-                    usage.weight = 0;
                     function.insts[at] = Inst::Nothing;
                     self.count_merged(function, inst, next, &mut live);
                     continue;
                 }
                 usage.floatness += kind as i32;
                 usage.weight = usage.weight.saturating_add(weight);
-                usage.written = true;
+                usage.assigned_at = at as u32;
+                // What has an effect needs a register for its output even if nothing reads it.
+                self.points[at].live |= bit;
                 live &= !bit;
             }
             self.count_reads(function, &inst, at, &mut live);
@@ -138,7 +174,7 @@ impl Liveness {
         self.count_reads(function, &inst, at, live);
     }
 
-    #[inline]
+    #[inline(always)]
     fn count_reads(&mut self, function: &Function, inst: &Inst, at: usize, live: &mut u64) {
         let weight = self.points[at].weight;
         let copied_to = match inst {

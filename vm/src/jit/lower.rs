@@ -213,7 +213,9 @@ impl Lowering<'_> {
 
     fn call(&mut self, callee: Callee, live: u64) {
         let endangered = live & self.allocation.volatile_variables;
-        for variable in members(endangered).filter(|&index| self.liveness.usages[index].written) {
+        for variable in
+            members(endangered).filter(|&index| self.liveness.usages[index].is_assigned())
+        {
             self.emitter.mov(self.home(variable), self.value(Value(variable as u32)));
         }
         match callee {

@@ -40,6 +40,7 @@ use x86_64 as target;
 
 use crate::bytecode::Memory;
 use crate::bytecode::verify::Code;
+use crate::limits::MAX_COMPILED_FUNCTION;
 
 /// Why bytecode that the verifier accepts has to be interpreted.
 #[derive(Debug, thiserror::Error)]
@@ -50,8 +51,10 @@ pub(crate) enum Unsupported {
     Operands { at: usize },
     #[error("the function at instruction {at} runs on past its end")]
     NoReturn { at: usize },
+    #[error("the function at instruction {at} has over {MAX_COMPILED_FUNCTION} instructions")]
+    TooLong { at: usize },
     #[error("a function is too long for this processor's branches ({0})")]
-    TooLong(#[from] dynasmrt::DynasmError),
+    OutOfReach(#[from] dynasmrt::DynasmError),
     #[error("the system refuses executable memory ({0})")]
     NoMemory(#[from] std::io::Error),
 }
@@ -91,7 +94,7 @@ impl Compiled {
         for (number, &entry) in entries.iter().enumerate() {
             translator.translate(number)?;
             liveness.run(&mut translator.function);
-            allocation.run(&mut translator.function, &liveness);
+            allocation.run(&translator.function, &liveness);
             emitter.code.align(16, target::PADDING);
             emitter.code.dynamic_label(entry);
             let offset = emitter.code.offset().0;

@@ -170,17 +170,9 @@ impl Compiled {
 impl<'a> Activation<'a> {
     /// Runs a service's body, and turns its outcome into what compiled code expects.
     #[inline(always)]
-    fn serve(&mut self, body: impl FnOnce(&mut Self) -> Result<i32>) -> i64 {
-        match Failure::catch(|| body(self)) {
-            Ok(value) => (value as u32).into(),
-            Err(failure) => self.stop(failure),
-        }
-    }
-
-    #[cold]
-    fn stop(&mut self, failure: Failure) -> i64 {
-        self.failure = Some(failure);
-        -1
+    fn serve(&mut self, body: impl FnOnce(&mut dyn Host) -> Result<i32>) -> i64 {
+        Failure::catch(|| body(self.host), &mut self.failure)
+            .map_or(-1, |value| (value as u32).into())
     }
 
     #[inline]
@@ -206,17 +198,19 @@ impl<'a> Activation<'a> {
 
 abi! {
     fn syscall(activation: &mut Activation<'_>, register: usize, number: i32) -> i64 {
+        let Activation { module, machine, .. } = *activation;
         let frame = activation.frame(register);
-        activation.serve(|this| this.machine.syscall(this.module, this.host, number, frame))
+        activation.serve(|host| machine.syscall(module, host, number, frame))
     }
 
     fn intrinsic(activation: &mut Activation<'_>, register: usize, number: i32) -> i64 {
         if !activation.machine.inlines_intrinsics() {
             return syscall(activation, register, number);
         }
-        activation.serve(|this| {
-            this.machine.budget.count_syscall()?;
-            Intrinsics.dispatch(&this.call(register, number)).unwrap_or(Ok(0))
+        let (budget, call) = (&activation.machine.budget, activation.call(register, number));
+        activation.serve(|_| {
+            budget.count_syscall()?;
+            Intrinsics.dispatch(&call).unwrap_or(Ok(0))
         })
     }
 
@@ -242,14 +236,15 @@ abi! {
     }
 
     fn find_function(activation: &mut Activation<'_>, _register: usize, target: i32) -> i64 {
-        match activation.machine.functions.starting_at(target) {
+        match activation.machine.functions().starting_at(target) {
             Some(function) => activation.code.entry(function).addr() as i64,
             None => activation.serve(|_| Err(Trap::BadCall(target).into())),
         }
     }
 
     fn refuel(activation: &mut Activation<'_>, _register: usize) -> i64 {
-        activation.serve(|this| Ok(this.machine.budget.check().map(|()| 0)?))
+        let budget = &activation.machine.budget;
+        activation.serve(|_| Ok(budget.check().map(|()| 0)?))
     }
 
     fn fault(activation: &mut Activation<'_>, _register: usize, value: i32, fault: u32) -> i64 {
@@ -268,7 +263,7 @@ abi! {
         // SAFETY: the frames are still on the host's stack, out of the guest's reach. Each has a
         // fixed size, so the next return address is that far up; the last leads to the entry stub.
         while let Some((function, stack_use)) = activation.code.returning_to(unsafe { *slot }) {
-            activation.stack.push(activation.machine.functions.span(function).start);
+            activation.stack.push(activation.machine.functions().span(function).start);
             slot = slot.wrapping_byte_add(stack_use);
         }
     }

@@ -10,6 +10,7 @@ use super::Unsupported;
 use super::ir::{MAX_VARIABLES, Value};
 use crate::bytecode::instruction::{FIRST_ARGUMENT, Op, Width};
 use crate::bytecode::verify::Instruction;
+use crate::limits::MAX_COMPILED_FUNCTION;
 
 /// Eight times what a compiler's output needs. It bounds how many values are alive at once.
 const MAX_DEPTH: usize = 64;
@@ -65,6 +66,9 @@ impl Survey {
         start: usize,
         homes: &mut Vec<i32>,
     ) -> Result<(), Unsupported> {
+        if code.len() > MAX_COMPILED_FUNCTION {
+            return Err(Unsupported::TooLong { at: start });
+        }
         self.find_labels(code, start)?;
         self.clear_slots(code[0].operand);
         self.stack.clear();

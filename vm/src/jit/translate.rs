@@ -352,11 +352,16 @@ impl<'a> Translator<'a> {
 
     /// Terms that were read from the variable earlier move to a copy of its old value.
     fn assign(&mut self, variable: Value, value: Term) {
-        let old = self.compute(|to| assignment(to, variable.into()));
-        for term in self.stack.iter_mut().chain(self.aliases.iter_mut().map(|alias| &mut alias.1)) {
-            match term {
-                Term::Sum(read, _) if *read == variable => *read = old,
-                _ => {}
+        let terms = || self.stack.iter().chain(self.aliases.iter().map(|alias| &alias.1));
+        if terms().any(|term| term.reads(variable)) {
+            let old = self.compute(|to| assignment(to, variable.into()));
+            for term in
+                self.stack.iter_mut().chain(self.aliases.iter_mut().map(|alias| &mut alias.1))
+            {
+                match term {
+                    Term::Sum(read, _) if *read == variable => *read = old,
+                    _ => {}
+                }
             }
         }
         self.known.forget_variable(variable);

@@ -120,16 +120,9 @@ extern "C" fn q3vm_dispatch(
     };
     // SAFETY: the arguments come from the library, which is trusted.
     let call = unsafe { Call::from_host(activation.module, number, args) };
-    let outcome = Failure::catch(|| activation.host.syscall(&call));
+    let value = Failure::catch(|| activation.host.syscall(&call), &mut activation.failure);
+    let escape = if value.is_some() { ptr::null_mut() } else { activation.escape };
+    *result = value.unwrap_or(0) as isize;
     RUNNING.set(running);
-    match outcome {
-        Ok(value) => {
-            *result = value as isize;
-            ptr::null_mut()
-        }
-        Err(failure) => {
-            activation.failure = Some(failure);
-            activation.escape
-        }
-    }
+    escape
 }

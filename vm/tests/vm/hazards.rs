@@ -1,6 +1,7 @@
 //! What real mods do that a stricter machine would not allow.
 
 use q3_abi::Arguments;
+use q3_vm::limits::MAX_COMPILED_FUNCTION;
 use q3_vm::testing::{assemble, assert_engines_agree};
 use q3_vm::{Backend, Module};
 
@@ -116,7 +117,8 @@ fn patched_bytecode_that_the_jit_cannot_take_is_interpreted() {
     let operand_across_a_branch =
         "enter 8; const 7; const 1; const 1; eq end; pop; push; end: leave";
     let extra_operand = "enter 8; const f; call; leave; f: enter 8; const 1; const 7; leave";
-    for source in [into_another_function, operand_across_a_branch, extra_operand] {
+    let enormous = format!("enter 8; {} const 7; leave", "ignore;".repeat(MAX_COMPILED_FUNCTION));
+    for source in [into_another_function, operand_across_a_branch, extra_operand, &enormous] {
         let module = Module::from_bytecode("x.qvm", &assemble(source).image, None, Backend::Jit);
         let module = module.unwrap();
         assert_eq!(module.backend(), Backend::Interpreter);

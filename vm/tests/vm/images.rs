@@ -79,6 +79,32 @@ fn a_game_may_ask_for_the_most_memory() {
 }
 
 #[test]
+fn a_successor_runs_its_own_code_on_its_own_memory() {
+    let counter = |step: i32, start: i32, extra: &str| {
+        let source = format!(
+            "words count {start}; {extra}
+            enter 8; const count; const count; load4; const {step}; add; store4
+            local 20; load4; load4; leave"
+        );
+        assemble(&source).image
+    };
+    let next = |module: &Module, at| module.call(&mut silent_host(), 0, &[at]).unwrap().int();
+    let first = Module::from_bytecode("x.qvm", &counter(1, 0, ""), None, Backend::Jit).unwrap();
+    let size = first.describe().memory_size as i32;
+    for (image, backend, address, expected) in [
+        (counter(1, 0, ""), Backend::Jit, 4, 1),
+        (counter(1, 50, ""), Backend::Jit, 4, 51),
+        (counter(2, 0, ""), Backend::Jit, 4, 2),
+        (counter(1, 0, ""), Backend::Interpreter, 4, 1),
+        (counter(1, 0, "space more 300000"), Backend::Jit, size + 4, 0),
+    ] {
+        let second = first.successor("x.qvm", &image, None, backend).unwrap();
+        assert_eq!((next(&second, address), second.backend()), (expected, backend));
+    }
+    assert_eq!(next(&first, 4), 1);
+}
+
+#[test]
 fn a_chain_of_backward_jumps_compiles() {
     let links = 5000;
     let link = |n: usize| {

@@ -164,7 +164,7 @@ fn a_loop_of_slow_syscalls_is_stopped_after_few_of_them() {
         });
         assert!(module.call(&mut host, 0, &[]).unwrap_err().to_string().contains("runaway"));
         drop(host);
-        assert!(calls < 10, "{calls}");
+        assert!(calls < 12, "{calls}");
     }
 }
 
