@@ -53,7 +53,8 @@ fn ioquake3s_oddities_are_kept() {
     ] {
         assert_eq!(spelled(&mut game, script), expected, "{script}");
     }
-    assert_eq!(tokens(&mut game, "3.")[0].float, 3.0 - 4.8);
+    let odd_numbers = tokens(&mut game, "3. 0..30");
+    assert_eq!([odd_numbers[0].float, odd_numbers[1].float], [3.0 - 4.8, -0.17]);
 }
 
 #[test]
@@ -83,7 +84,7 @@ fn a_mistake_names_its_file_and_line() {
     game.write("bad.h", "\n\n\"open");
     for (script, message) in [
         ("#include \"bad.h\"", "bad.h, line 3: the closing quote is missing"),
-        ("#include \"absent.h\"\n\nx", "test.c, line 2: cannot include absent.h"),
+        ("#include \"absent.h\"\n\nx", "test.c, line 2: cannot include absent.h: there is no such"),
         ("#if 1 / 0\nx", "test.c, line 2: division by zero"),
         ("$evalint(X)", "line 2: X is not defined"),
         ("$evalfloat(1 | 2)", "line 2: | does not work on these numbers"),

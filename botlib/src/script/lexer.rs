@@ -145,10 +145,13 @@ fn unprefixed(text: &[u8]) -> (Number, usize) {
     let (radix, notation) = if octal { (8, Notation::OCTAL) } else { (10, Notation::DECIMAL) };
     let number = match digits.split_once_str(".") {
         None => integer(digits, radix, notation),
-        // ioquake3 takes the NUL after a final point for a digit, so `3.` is -1.8 there too.
-        Some((whole, [])) => Number::from_float(crate::decimal::sum(whole, b"\0"), notation),
-        Some((whole, fraction)) => {
-            let fraction = &fraction[..run(fraction, |byte| byte != b'.')];
+        Some((whole, rest)) => {
+            // ioquake3 takes whatever follows the point for a digit, even a second point or the
+            // NUL. One of OpenArena's characters has `0..30`.
+            let fraction = match rest {
+                [] => b"\0",
+                [_, more @ ..] => &rest[..=run(more, |byte| byte != b'.')],
+            };
             Number::from_float(crate::decimal::sum(whole, fraction), notation)
         }
     };

@@ -16,6 +16,8 @@ mod reader;
 mod source;
 mod token;
 
+use std::io::ErrorKind;
+
 use q3_base::text::Escaped;
 use q3_base::{BString, ByteSlice};
 pub(crate) use reader::{Reader, Word};
@@ -78,6 +80,13 @@ impl<'a> Loader<'a> {
     /// A loader that reads from `files` and starts every script with `defines`.
     pub fn new(files: &'a dyn Files, defines: &'a Defines) -> Self {
         Self { files, defines }
+    }
+
+    fn read(self, path: &[u8]) -> std::result::Result<Vec<u8>, Problem> {
+        self.files.read(path).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => "there is no such file".into(),
+            _ => error.to_string(),
+        })
     }
 
     /// A file in `botfiles`, where its includes are looked for too.

@@ -30,8 +30,7 @@ pub fn run(loader: Loader<'_>, folder: &str, name: &[u8]) -> super::Result<Scrip
         precompiler.predefine(definition)?;
     }
     let path = join(folder, name);
-    let opened = loader.files.read(&path).map_err(|error| error.to_string());
-    (opened.and_then(|bytes| precompiler.enter(&path, &bytes)))
+    (loader.read(&path).and_then(|bytes| precompiler.enter(&path, &bytes)))
         .map_err(|problem| ScriptError::in_file(&path, problem))?;
     let outcome = precompiler.emit_all(loader, folder);
     precompiler.script.mistake = outcome.err().map(|problem| precompiler.locate(problem));
@@ -238,7 +237,7 @@ impl Precompiler {
         if paths.len() > MAX_INCLUDES {
             return Err(format!("the script includes more than {MAX_INCLUDES} files"));
         }
-        match loader.files.read(&path) {
+        match loader.read(&path) {
             Ok(bytes) => self.enter(path.as_bytes(), &bytes),
             Err(error) => Err(format!("cannot include {}: {error}", Escaped(&path))),
         }
