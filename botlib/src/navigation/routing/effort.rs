@@ -9,7 +9,7 @@ pub struct Effort(u64);
 
 impl Effort {
     /// The share of one search or route: about a third of a second. The hardest search in
-    /// OpenArena's maps takes under a million.
+    /// OpenArena's maps takes about a million.
     pub const SEARCH: u64 = 1 << 26;
     /// The share of a query that may search towards every area of the map.
     pub const SURVEY: u64 = 1 << 30;
