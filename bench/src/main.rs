@@ -1,0 +1,72 @@
+//! Runs q3ded and other servers in turn on the same loads, and prints medians and ratios.
+//!
+//! It needs Linux. `scripts/bench` builds it and gives it a network namespace of its own.
+
+mod loads;
+mod server;
+mod table;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Parser;
+
+use crate::loads::LOADS;
+use crate::server::Program;
+use crate::table::Table;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Measures q3ded beside other Quake III servers.
+#[derive(Parser)]
+struct Options {
+    /// A server to compare with: its path, and then any + commands that it alone is given.
+    #[arg(long = "peer", default_value = q3_testkit::IOQ3DED)]
+    peers: Vec<String>,
+    /// How often each server runs each load.
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    rounds: u8,
+    /// The seconds for which each load is measured.
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..=600))]
+    seconds: u16,
+    /// Runs only the loads whose names hold one of these texts.
+    #[arg(long)]
+    only: Vec<String>,
+}
+
+fn main() -> ExitCode {
+    match run(&Options::parse()) {
+        Ok(table) => {
+            print!("{table}");
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("q3bench: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(options: &Options) -> Result<Table> {
+    let own =
+        Program { path: std::env::current_exe()?.with_file_name("q3ded"), commands: Vec::new() };
+    let programs: Vec<_> =
+        std::iter::once(own).chain(options.peers.iter().map(|peer| Program::parse(peer))).collect();
+    let mut table = Table::new(programs.iter().map(Program::to_string).collect());
+    let is_chosen =
+        |name: &str| options.only.is_empty() || options.only.iter().any(|text| name.contains(text));
+
+    for round in 1..=options.rounds {
+        for load in LOADS.iter().filter(|load| is_chosen(load.name)) {
+            for (column, program) in programs.iter().enumerate() {
+                let figures = (load.run)(program, Duration::from_secs(options.seconds.into()))
+                    .map_err(|error| format!("{program}, {}: {error}", load.name))?;
+                eprintln!("round {round}, {}, {program}: {figures:.2?}", load.name);
+                for (figure, value) in figures {
+                    table.add(format!("{}: {figure}", load.name), column, value);
+                }
+            }
+        }
+    }
+    Ok(table)
+}
