@@ -79,6 +79,10 @@ impl Server {
         self.run_settling_frame()?;
         self.publish_paks()?;
         self.finish_start()?;
+        // As in ioquake3, a starting game still sees the old value. No client does.
+        if let Change::Chosen { cheats, .. } = change {
+            self.cvars.set(SV_CHEATS, cheats);
+        }
         self.masters.beat_soon();
         self.console.output.line("-----------------------------------");
         Ok(())
@@ -90,7 +94,7 @@ impl Server {
         cvars.apply_pending(SV_MAXCLIENTS);
         cvars.apply_pending(BOT_ENABLE);
         cvars.apply_pending(SV_VOIP);
-        if let Change::Chosen { cheats, single_player } = change {
+        if let Change::Chosen { single_player, .. } = change {
             if single_player {
                 cvars.set(G_GAMETYPE, SINGLE_PLAYER);
                 cvars.set(SV_MAXCLIENTS, 8);
@@ -98,7 +102,6 @@ impl Server {
             } else if cvars.get(G_GAMETYPE) == SINGLE_PLAYER {
                 cvars.set(G_GAMETYPE, 0);
             }
-            cvars.set(SV_CHEATS, cheats);
             self.recovery.note_replaced_rotation(cvars.get(NEXTMAP));
             cvars.set(NEXTMAP, NO_ROTATION);
         }
