@@ -117,7 +117,7 @@ impl Emitter {
         let slots = || members(kept).zip((0..).step_by(4).map(Memory::Spill));
         let room = 4 * kept.count_ones().next_multiple_of(2) as i32;
         // Compiled functions do not keep the stack aligned, so `rbp` holds its old value.
-        emit!(self; push r11; push rbp; mov rsi, rbp; mov rbp, rsp);
+        emit!(self; push r11; push rbp; mov rbp, rsp);
         if room > 0 {
             emit!(self; sub rsp, room);
         }
@@ -125,6 +125,7 @@ impl Emitter {
         slots().for_each(|(bit, slot)| self.mov(Place::Memory(slot), Place::register(bit)));
         emit!(self
             ; mov rdi, [BYTE rbx + Header::ACTIVATION as i8]
+            ; mov rsi, [rbp]
             ; mov r8d, edx
             ; mov edx, eax
             ; mov rax, QWORD service.address() as i64
