@@ -228,6 +228,7 @@ impl Generator<'_> {
             );
         }
         self.value(1);
+        put!(self, "{}", self.pick(&["", "arg 8; syscall 106; cvfi"]));
         put!(self, "{}", "sub; ".repeat(count));
     }
 

@@ -16,6 +16,7 @@ fn seeded() -> ProptestConfig {
     if config.rng_seed == RngSeed::Random {
         config.rng_seed = RngSeed::Fixed(0x51ab);
     }
+    config.max_shrink_iters = 2000;
     config
 }
 

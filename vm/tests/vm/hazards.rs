@@ -192,12 +192,25 @@ fn only_not_equal_is_true_of_a_nan() {
 }
 
 #[test]
-fn values_in_registers_survive_a_look_at_the_clock() {
-    let source =
-        "enter 20; local 8; const 0; store4; local 12; const 0.0; store4; local 16; const 1; store4
-        again: local 12; local 12; load4; const 0.5; addf; store4
-        local 16; local 16; load4; const 3; muli; store4
-        local 8; local 8; load4; const 1; add; store4; local 8; load4; const 200000; lti again
-        local 12; load4; cvfi; local 16; load4; bxor; leave";
-    assert_eq!(result_of(source, &[]), 100_000 ^ 3i32.wrapping_pow(200_000));
+fn every_register_survives_a_look_at_the_clock_and_a_hooked_square_root() {
+    // Each slot is updated in place, so no temporary competes with the variables for a register.
+    let kinds = [("1", "add", 20_000), ("1.0", "addf", 20_000f32.to_bits() as i32)];
+    for (interruption, (one, add, total)) in ["", "const 4.0; arg 8; syscall 106; pop"]
+        .into_iter()
+        .flat_map(|interruption| kinds.map(|kind| (interruption, kind)))
+    {
+        let each = |code: &str| -> String {
+            (16..112).step_by(4).map(|at| code.replace('@', &at.to_string())).collect()
+        };
+        let source = format!(
+            "enter 112; local 12; const 20000; store4; {}
+            again: {interruption}; {}
+            local 12; local 12; load4; const 1; sub; store4; local 12; load4; const 0; gti again
+            {} const 1; leave; wrong: const 0; leave",
+            each("local @; const 0; store4;"),
+            each(&format!("local @; local @; load4; const {one}; {add}; store4;")),
+            each(&format!("local @; load4; const {total}; ne wrong;")),
+        );
+        assert_eq!(result_of(&source, &[]), 1, "{add} {interruption}");
+    }
 }

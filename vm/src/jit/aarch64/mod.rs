@@ -9,6 +9,8 @@
 //! | `x3`-`x15`, `s2`-`s7`, `s16`-`s30` | values, until the next call |
 //! | `x23`-`x28` | values, across calls |
 
+#![allow(clippy::useless_conversion, reason = "dynasm converts each register number")]
+
 macro_rules! emit {
     ($emitter:expr; $($code:tt)*) => {
         dynasmrt::dynasm!($emitter.code; .arch aarch64; $($code)*)

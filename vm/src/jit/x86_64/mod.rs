@@ -10,6 +10,8 @@
 //! | `rdx`, `rsi`, `rdi`, `r8`-`r10`, `xmm2`-`xmm15` | values, until the next call |
 //! | `r12`-`r15` | values, across calls |
 
+#![allow(clippy::useless_conversion, reason = "dynasm converts each register number")]
+
 macro_rules! emit {
     ($emitter:expr; $($code:tt)*) => { dynasmrt::dynasm!($emitter.code; .arch x64; $($code)*) };
 }
