@@ -8,12 +8,14 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use q3_client::load::{Formats, Load, Options};
 use q3_testkit::{BASEOA, OPENARENA};
 use tempfile::TempDir;
 
 /// Long enough for an emulator on a busy machine. Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(90);
 pub const MAP: &str = "+map oa_dm1";
+pub const FOR_PLAYERS: &str = "+set sv_pure 0 +map oa_dm1";
 
 /// What cargo was told to use for this target, such as its `RUNNER` or `LINKER`.
 pub fn cargo_tool(kind: &str) -> Option<String> {
@@ -153,6 +155,14 @@ pub fn ask(server: SocketAddr, request: &str) -> String {
         socket.recv(&mut reply).ok()
     });
     String::from_utf8_lossy(&reply[4..length]).into_owned()
+}
+
+/// Players over UDP. The server needs [`FOR_PLAYERS`].
+pub fn join(server: SocketAddr, clients: u8, flood: u32) -> Load {
+    assert_serves(server);
+    let options =
+        Options { format: Formats::Openarena, join_interval_ms: 1, ..Options::new(server) };
+    Load::join(&Options { clients, flood, packets: 250, ..options }).unwrap()
 }
 
 #[track_caller]

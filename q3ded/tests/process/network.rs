@@ -1,6 +1,7 @@
 //! Sockets.
 
 use std::net::{SocketAddr, UdpSocket};
+use std::time::Duration;
 
 use crate::harness::*;
 
@@ -42,6 +43,20 @@ fn net_restart_moves_the_server_or_keeps_it_where_it_was() {
     server.expect("the port is in use");
     assert_eq!(server.address(), second);
     assert_serves(second);
+}
+
+#[test]
+fn players_are_served_through_a_flood() {
+    let home = Home::new();
+    let mut server = home.start(FOR_PLAYERS);
+    let mut players = join(server.address(), 6, 5000);
+    let mut snapshots = 0;
+    eventually(|| {
+        let report = players.run(Duration::from_millis(500)).unwrap();
+        assert_eq!(report.problems, [""; 0]);
+        snapshots += report.snapshots_received;
+        (snapshots >= 120).then_some(())
+    });
 }
 
 #[test]

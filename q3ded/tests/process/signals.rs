@@ -36,11 +36,15 @@ fn nohup_is_respected() {
 }
 
 #[test]
-fn sigterm_can_drain() {
+fn sigterm_can_drain_and_a_second_one_quits() {
     let home = Home::new();
-    let mut server = serving(&home, &[], "+set sys_sigterm drain");
+    let mut server = home.start(&format!("+set sys_sigterm drain {FOR_PLAYERS}"));
+    let address = server.address();
+    let _player = join(address, 1, 0);
     send(server.child.id(), SIGTERM);
     server.expect("Draining");
+    assert_serves(address);
+    send(server.child.id(), SIGTERM);
     assert_holds(server.exits_with(0), "ShutdownGame");
 }
 
