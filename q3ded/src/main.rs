@@ -100,7 +100,9 @@ fn run(flags: &Flags, commands: Vec<Words>, log: &Log) -> Result<bool, Failure> 
         info!("{}", health::check(&request)?);
         Ok(true)
     } else if flags.check {
-        Ok(Server::check(startup(&request, SystemClock::start())?)? == 0)
+        let problems = Server::check(startup(&request, SystemClock::start())?)?;
+        info!("Problems found: {problems}");
+        Ok(problems == 0)
     } else {
         serve(request, log.clone())
     }

@@ -47,7 +47,7 @@ fn report(fault: &str, place: Option<Place<'_>>) {
         None => print(format_args!("crashed with {fault} outside any library")),
     }
     if let Ok(Some(game)) = GAME.try_lock().as_deref() {
-        print(format_args!("the game module was {game}"));
+        print(format_args!("the last game module to finish loading was {game}"));
     }
 }
 

@@ -53,7 +53,7 @@ pub fn detect(request: &Request, places: &Places) -> Detection {
     let found = choose(games.iter().copied().filter_map(locate).collect(), request.map());
     if let Some(Install { game, base, home }) = &found {
         let place = if is_installed(game, base) { base } else { home };
-        info!("Found {} in {}; its files go to {}", game.title, place.display(), home.display());
+        info!("Found {} in {}; the home folder is {}", game.title, place.display(), home.display());
     }
     let defaults = found.unwrap_or_else(|| install(games[0], first_place)).defaults();
     Detection { defaults, searched }
