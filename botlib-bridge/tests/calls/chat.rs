@@ -66,13 +66,13 @@ fn a_remark_is_filled_in_varied_and_sent_once() {
 fn lines_rest_before_they_are_said_again() {
     let (mut game, ann) = ann();
     assert_eq!(call!(game, AI_NUM_INITIAL_CHATS, ann, "COUNT"), 3);
-    let said = [1.0, 2.0, 3.0, 4.0].map(|time: f32| {
+    let said = [1.0, 2.0, 3.0, 4.0, 5.0].map(|time: f32| {
         call!(game, START_FRAME, time);
         call!(game, AI_INITIAL_CHAT, ann, "count");
         draft(&mut game, ann)
     });
     assert_eq!(said[..3].iter().collect::<HashSet<_>>().len(), 3);
-    assert_eq!(said[3], said[0]);
+    assert_eq!([&said[3], &said[4]], [&said[0]; 2]);
 }
 
 #[test]

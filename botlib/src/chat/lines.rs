@@ -74,14 +74,15 @@ impl Lines {
         Ok(Self(reader.block(Line::parse)?.into()))
     }
 
-    /// Draws a line that was not said lately, or else takes the one said longest ago.
+    /// Draws a line that was not said lately, or else takes the one whose rest ends first.
+    ///
+    /// As in ioquake3, that does not lengthen its rest. Team leaders run out of lines all the time,
+    /// and not every line is understood as an order, so the mix shows in how teams play.
     pub fn choose(&self, now: f32, random: &mut Random) -> Option<&Line> {
         let rested = self.0.iter().filter(|line| line.rests_until.get() <= now);
-        let oldest =
-            || self.0.iter().min_by(|a, b| a.rests_until.get().total_cmp(&b.rests_until.get()));
-        let line = random.pick(rested).or_else(oldest)?;
-        line.rests_until.set(now + REST_TIME);
-        Some(line)
+        let drawn = random.pick(rested).inspect(|line| line.rests_until.set(now + REST_TIME));
+        let by_rest = |a: &&Line, b: &&Line| a.rests_until.get().total_cmp(&b.rests_until.get());
+        drawn.or_else(|| self.0.iter().rev().min_by(by_rest))
     }
 }
 
