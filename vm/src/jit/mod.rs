@@ -21,6 +21,7 @@ mod known;
 mod liveness;
 mod lower;
 mod runtime;
+mod scratch;
 mod survey;
 mod translate;
 #[cfg(target_arch = "x86_64")]

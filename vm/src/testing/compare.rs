@@ -1,6 +1,7 @@
 //! Runs a program on the interpreter and on the JIT.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use q3_abi::syscalls::IntrinsicCalls;
 use q3_abi::{Arguments, Result};
@@ -9,6 +10,9 @@ use super::Assembled;
 use crate::bytecode::memory::STACK_MARGIN;
 use crate::limits::STACK_SIZE;
 use crate::{Backend, Call, Host, Intrinsics, Module};
+
+/// The interpreter must not pass for a runaway just because it runs under an emulator.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// All that one call of a program has shown.
 #[derive(Debug, PartialEq, Eq)]
@@ -58,6 +62,7 @@ pub fn assert_engines_agree(program: &Assembled, args: &[i32]) -> Outcome {
         let module = Module::from_bytecode("test.qvm", &program.image, map, backend);
         let module = module.unwrap_or_else(|error| panic!("{error}"));
         assert_eq!(module.backend(), backend);
+        module.set_time_limit(PATIENCE);
         module
     });
     let expected = run(&interpreter, args);

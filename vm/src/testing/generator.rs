@@ -42,6 +42,8 @@ struct Generator<'a> {
     function: usize,
     scalars: usize,
     calls_left: usize,
+    /// Nested crowds would be deeper than any operand stack that the JIT takes.
+    in_crowd: bool,
     /// The label after each loop that is open.
     loop_exits: Vec<String>,
 }
@@ -204,7 +206,7 @@ impl Generator<'_> {
                 put!(self, "const 1; add; store4");
             }
             11 | 12 if self.calls_left > 0 => self.call(depth - 1),
-            13 => self.crowd(),
+            13 if !self.in_crowd => self.crowd(),
             _ => {
                 self.value(depth - 1);
                 self.value(depth - 1);
@@ -227,7 +229,9 @@ impl Generator<'_> {
                 SCALARS + 4 * (index % self.scalars)
             );
         }
+        self.in_crowd = true;
         self.value(1);
+        self.in_crowd = false;
         put!(self, "{}", self.pick(&["", "arg 8; syscall 106; cvfi"]));
         put!(self, "{}", "sub; ".repeat(count));
     }

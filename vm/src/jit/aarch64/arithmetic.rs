@@ -3,11 +3,12 @@
 use dynasmrt::aarch64::encode_logical_immediate_32bit;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
-use super::moves::{IMMEDIATE_END, float_or_scratch, int_or_scratch};
+use super::moves::IMMEDIATE_END;
 use super::{Emitter, LEFT, RIGHT};
 use crate::bytecode::instruction::{Binary, Condition, Unary};
 use crate::jit::lower::Place;
 use crate::jit::runtime::Header;
+use crate::jit::scratch::{float_or_scratch, int_or_scratch};
 
 impl Emitter {
     pub fn unary(&mut self, op: Unary, to: Place, from: Place) {

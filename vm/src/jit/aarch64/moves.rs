@@ -5,6 +5,7 @@ use dynasmrt::DynasmApi;
 use super::{ADDRESS, BASE, Emitter, FRAME, INDEX, LEFT, SPECIAL};
 use crate::bytecode::instruction::Width;
 use crate::jit::lower::{Memory, Place};
+use crate::jit::scratch::int_or_scratch;
 
 /// One more than the largest immediate of an addition, or scaled offset of a load.
 pub(super) const IMMEDIATE_END: i32 = 1 << 12;
@@ -131,35 +132,7 @@ impl Emitter {
         self.int(index, INDEX)
     }
 
-    /// The integer register that holds a value, which is `scratch` if none did before.
-    pub(super) fn int(&mut self, value: Place, scratch: u8) -> u8 {
-        let Place::Int(register) = value else {
-            self.mov(Place::Int(scratch), value);
-            return scratch;
-        };
-        register
-    }
-
     fn int_or_zero(&mut self, value: Place, scratch: u8) -> u8 {
         if value == Place::Const(0) { SPECIAL } else { self.int(value, scratch) }
     }
-
-    /// The floating-point register that holds a value, which is `scratch` if none did before.
-    pub(super) fn float(&mut self, value: Place, scratch: u8) -> u8 {
-        let Place::Float(register) = value else {
-            self.mov(Place::Float(scratch), value);
-            return scratch;
-        };
-        register
-    }
-}
-
-/// Where to compute an integer that is bound for `to`.
-pub(super) fn int_or_scratch(to: Place) -> u8 {
-    if let Place::Int(register) = to { register } else { LEFT }
-}
-
-/// Where to compute a float that is bound for `to`.
-pub(super) fn float_or_scratch(to: Place) -> u8 {
-    if let Place::Float(register) = to { register } else { 0 }
 }

@@ -2,11 +2,11 @@
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
-use super::moves::{float_or_scratch, int_or_scratch};
 use super::{Emitter, RAX, RCX, RDX};
 use crate::bytecode::instruction::{Binary, Condition, Unary};
 use crate::jit::lower::{Memory, Place};
 use crate::jit::runtime::Header;
+use crate::jit::scratch::{float_or_scratch, int_or_scratch};
 
 /// `op register, operand` for an integer operand in any place.
 macro_rules! int_op {

@@ -5,6 +5,7 @@ use dynasmrt::{DynasmApi, DynasmLabelApi};
 use super::{Emitter, RAX, RCX};
 use crate::bytecode::instruction::Width;
 use crate::jit::lower::{Memory, Place};
+use crate::jit::scratch::int_or_scratch;
 
 impl Emitter {
     /// Only memory to memory uses a scratch register, `eax`.
@@ -81,32 +82,4 @@ impl Emitter {
     pub fn index_register(&mut self, index: Place) -> u8 {
         self.int(index, RCX)
     }
-
-    /// The integer register that holds a value, which is `scratch` if none did before.
-    pub(super) fn int(&mut self, value: Place, scratch: u8) -> u8 {
-        let Place::Int(register) = value else {
-            self.mov(Place::Int(scratch), value);
-            return scratch;
-        };
-        register
-    }
-
-    /// The same for a floating-point register.
-    pub(super) fn float(&mut self, value: Place, scratch: u8) -> u8 {
-        let Place::Float(register) = value else {
-            self.mov(Place::Float(scratch), value);
-            return scratch;
-        };
-        register
-    }
-}
-
-/// Where to compute an integer that is bound for `to`.
-pub(super) fn int_or_scratch(to: Place) -> u8 {
-    if let Place::Int(register) = to { register } else { RAX }
-}
-
-/// Where to compute a float that is bound for `to`.
-pub(super) fn float_or_scratch(to: Place) -> u8 {
-    if let Place::Float(register) = to { register } else { 0 }
 }
