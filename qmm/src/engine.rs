@@ -18,7 +18,9 @@ pub(crate) mod number {
     pub const READ_CONFIGSTRING: i32 = 19;
     pub const REAL_TIME: i32 = 41;
     pub const MEMSET: i32 = 100;
+    pub const MEMCPY: i32 = 101;
     pub const STRNCPY: i32 = 102;
+    pub const SQRT: i32 = 106;
     /// `G_ARGS`, which only plugins have.
     pub const ALL_WORDS: i32 = -100;
 }

@@ -63,6 +63,7 @@ impl Server {
         let frame_at = self.next_frame + interval * frames_in(late);
         self.next_frame = frame_at + interval;
 
+        self.change_plugins()?;
         self.publish_info()?;
         self.retune_links();
         self.share_pings()?;

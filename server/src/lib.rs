@@ -71,6 +71,7 @@ pub struct Server {
     recovery: level::Recovery,
     /// How many calls into the game are in progress.
     game_depth: u32,
+    plugins: game::PluginLayer,
     next_frame: Duration,
 
     clients: client::Slots,

@@ -82,6 +82,7 @@ impl Server {
             level: level::Stage::new(random.random()),
             recovery: Default::default(),
             game_depth: 0,
+            plugins: Default::default(),
             next_frame: now,
             clients: Default::default(),
             link_settings: Default::default(),

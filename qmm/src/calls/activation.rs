@@ -41,6 +41,8 @@ pub(crate) struct Activation<'a> {
     /// Where a QVM's memory starts, or 0 for a native game.
     pub(super) memory_base: usize,
     pub(super) memory_mask: usize,
+    /// Whether the game is a QVM and some plugin is hooked.
+    pub(super) is_hooked_bytecode: bool,
     host: *mut (dyn Host + 'a),
     _host: PhantomData<&'a mut dyn Host>,
     /// Null unless the innermost frames are those of an export that this visit entered.
@@ -72,12 +74,14 @@ pub(crate) fn without_engine<T>(work: impl FnOnce() -> T) -> T {
 
 impl<'a> Activation<'a> {
     pub fn run<T>(level: &'a Plugins, host: &'a mut dyn Host, work: impl FnOnce(&Self) -> T) -> T {
+        let (hooked, memory_base) = (level.hooked(), level.module.data_base());
         let activation = Self {
             level,
-            hooked: level.hooked(),
+            is_hooked_bytecode: memory_base != 0 && !hooked.is_empty(),
+            hooked,
             cells: &level.cells,
             signatures: &SIGNATURES,
-            memory_base: level.module.data_base(),
+            memory_base,
             memory_mask: level.module.data().len().wrapping_sub(1),
             host,
             _host: PhantomData,

@@ -20,11 +20,17 @@ pub(super) struct Signature {
     pub exists: bool,
 }
 
+impl Signature {
+    pub const fn new(count: u8, pointers: u32) -> Self {
+        Self { pointers, count, exists: true }
+    }
+}
+
 pub(super) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
     by_number(Signature { pointers: 0, count: 0, exists: false }, |row| {
         let bit = |(index, slot)| u32::from(slot == Slot::Pointer) << index;
         let pointers = row.slots().enumerate().map(bit).sum();
-        Signature { pointers, count: row.slots().count() as u8, exists: true }
+        Signature::new(row.slots().count() as u8, pointers)
     })
 });
 

@@ -3,6 +3,7 @@
 //! The original QMM is installed by renaming the game's library to `qmm_qagame…` and putting a proxy
 //! in its place. Such a folder works as it is.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use q3_base::ByteSlice;
@@ -24,6 +25,15 @@ pub enum GameFile {
     Bytecode(PathBuf),
     /// A native library.
     Library(PathBuf),
+}
+
+impl fmt::Display for GameFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Searched(name) => name.fmt(f),
+            Self::Bytecode(path) | Self::Library(path) => path.display().fmt(f),
+        }
+    }
 }
 
 impl Config {
@@ -50,7 +60,7 @@ impl Config {
 
 impl Folders {
     /// The mod's native games: first those renamed for QMM, then the others.
-    pub fn game_libraries(&self) -> Vec<PathBuf> {
+    fn game_libraries(&self) -> Vec<PathBuf> {
         let names = q3_vm::native_library_names();
         let renamed = names.iter().map(|name| format!("qmm_{name}"));
         let names = renamed.chain(names.iter().cloned());

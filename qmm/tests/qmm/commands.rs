@@ -106,7 +106,7 @@ fn an_unloaded_plugin_is_shown_the_end_and_can_be_replaced_on_disk() {
 
         rig.command(&format!(
             "qmm load {}",
-            rig.install("A", &probe("4.3", "New", "attach: int kept, helper 5 'x, keep"))
+            rig.install("A", &probe("4.3", "New", "attach: int kept, helper 5 'x, keep last"))
         ));
         rig.between_frames();
         rig.command("qmm unload new");

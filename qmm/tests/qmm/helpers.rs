@@ -95,7 +95,7 @@ fn an_answer_outlasts_fifteen_more_from_its_helper_and_any_from_others() {
         "4.3",
         Backend::Jit,
         &[
-            (&format!("helper 6 'a, keep, {more}text kept"), "value of a"),
+            (&format!("helper 6 'a, keep last, {more}text kept"), "value of a"),
             ("helper 1 '%2000d 1, helper 5 last, int last", "-1023"),
         ],
     );

@@ -31,7 +31,7 @@ fn each_level_attaches_and_detaches_in_load_order() {
 
 #[test]
 fn a_new_level_has_fresh_globals_and_the_current_config() {
-    let rules = "attach: int kept, helper 5 'abc, keep";
+    let rules = "attach: int kept, helper 5 'abc, keep last";
     let mut rig = Rig::running(Backend::Jit, &[("4.3", rules), ("4.3", rules)]);
     rig.stop();
     rig.list(&[file_name("B")]);

@@ -167,6 +167,7 @@ impl Server {
         if self.run_cvar_command(words, origin)
             || table::is_meaningless(words.get(0))
             || self.cvars.is_ignored(words.get(0))
+            || self.offer_to_plugins(command)
         {
             return Ok(());
         }

@@ -163,6 +163,8 @@ pub const ENTRIES: &[Entry] = commands! {
     "net_restart" "", Operator, Other => state::net_restart;
     /// Describes the game module.
     "vminfo" "", Nothing, Other => state::vminfo;
+    /// Lists, loads, unloads and pauses QMM plugins. Alone, it shows how.
+    "qmm" "[command]", Level, Other => Server::run_qmm_command;
     /// Counts the entities in each sector of the map.
     "sectorlist" "", Level, Other => state::sectorlist;
 };

@@ -1,15 +1,19 @@
 //! The game module: calling it, and answering its syscalls.
 
 mod load;
+mod plugins;
 mod syscalls;
 
+use std::cell::Cell;
 use std::fmt;
 use std::rc::Rc;
 
 use q3_abi::{GameCall, GameError, Result};
 use q3_base::Words;
+use q3_qmm::{Config, GameFile};
 use q3_vm::{Module, Returned};
 
+pub use plugins::PluginLayer;
 pub use syscalls::EXTENSION_CALL;
 
 use crate::Server;
@@ -17,7 +21,11 @@ use crate::Server;
 /// A loaded game.
 pub struct Game {
     /// Its code and memory.
-    pub module: Module,
+    pub module: Rc<Module>,
+    /// The plugins for its next start, which takes them.
+    qmm_config: Cell<Option<Config>>,
+    /// The files among which `qmm2.json` chose it.
+    qmm_files: Option<Vec<GameFile>>,
 }
 
 impl fmt::Display for Game {
@@ -31,9 +39,8 @@ impl Server {
     pub(crate) fn call_game(&mut self, call: GameCall) -> Result<Returned> {
         let game =
             self.level.get()?.game.clone().ok_or_else(|| GameError::new("no game is loaded"))?;
-        let (number, arguments) = call.encode();
         self.game_depth += 1;
-        let returned = game.module.call(self, number, &arguments);
+        let returned = self.call_through_plugins(&game, call);
         self.game_depth -= 1;
         returned
     }

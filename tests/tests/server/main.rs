@@ -1,3 +1,4 @@
 //! Whole-server scenarios on the simulated clock.
 
 mod play;
+mod plugins;
