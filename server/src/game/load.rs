@@ -102,7 +102,10 @@ impl Server {
     fn compile(&self, name: &str, data: &[u8], symbols: Option<Vec<u8>>) -> Found<Code> {
         let is_interpreted = self.cvars.get(VM_GAME) == Engine::Interpreter;
         let backend = if is_interpreted { Backend::Interpreter } else { Backend::Jit };
-        let module = Module::from_bytecode(name, data, symbols.as_deref(), backend);
+        let module = match self.level.get().ok().and_then(|level| level.game.as_ref()) {
+            Some(running) => running.module.successor(name, data, symbols.as_deref(), backend),
+            None => Module::from_bytecode(name, data, symbols.as_deref(), backend),
+        };
         module.map(Code::Bytecode).map_err(|error| error.to_string())
     }
 
