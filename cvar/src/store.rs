@@ -103,6 +103,11 @@ impl Cvars {
         self.values[self.slot(setting)].changes
     }
 
+    /// Makes [`Self::take_changed`] report `flags`, for a change to something published with them.
+    pub fn mark_changed(&mut self, flags: Flags) {
+        self.changed |= flags;
+    }
+
     /// Whether a cvar with any of `flags` has changed since the last call with those flags.
     pub fn take_changed(&mut self, flags: Flags) -> bool {
         let changed = self.changed.intersects(flags);

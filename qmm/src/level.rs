@@ -85,6 +85,11 @@ impl Qmm {
 }
 
 impl Plugins {
+    /// An estimate of the time that the hooks of the loaded plugins have taken.
+    pub fn time_in_hooks(&self) -> Duration {
+        self.roster.borrow().iter().map(|plugin| plugin.usage.total()).sum()
+    }
+
     /// Calls the game through the hooks. `host` gets the syscalls that they let through and those
     /// that plugins make, and may call this again meanwhile.
     pub fn call(&self, host: &mut dyn Host, call: GameCall) -> Result<Returned> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use q3_abi::{GameCall, Result};
 
 use crate::settings::{BOT_ENABLE, SV_FPS, SV_KILLSERVER, TIMESCALE};
-use crate::{Life, Server};
+use crate::{Life, Part, Server};
 
 /// A stall is made up for by running extra frames, but no more than this much of it.
 const MAX_CATCH_UP: Duration = Duration::from_secs(5);
@@ -64,10 +64,13 @@ impl Server {
         self.next_frame = frame_at + interval;
 
         self.change_plugins()?;
+        let mut watch = self.count_frame(late);
         self.publish_info()?;
         self.retune_links();
         self.share_pings()?;
+        self.lap(&mut watch, Part::Other);
         self.run_bots()?;
+        self.lap(&mut watch, Part::Bots);
         let step = ((interval.as_millis() as f32 * self.cvars.get(TIMESCALE)) as i32).max(1);
         for _ in 0..=frames_in(late.min(MAX_CATCH_UP)) {
             let level = self.level.get_mut()?;
@@ -75,9 +78,13 @@ impl Server {
             let time = level.time;
             self.call_game(GameCall::RunFrame { time })?;
         }
+        self.lap(&mut watch, Part::Game);
         self.check_timeouts()?;
+        self.lap(&mut watch, Part::Other);
         self.send_frame(frame_at)?;
+        self.lap(&mut watch, Part::Snapshots);
         self.flush_game_files();
+        self.stop_watch(watch);
         self.restart_if_due()
     }
 

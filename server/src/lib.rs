@@ -12,14 +12,17 @@ mod address;
 mod admission;
 mod client;
 mod console;
+mod demo;
 mod frame;
 mod game;
 mod level;
 mod masters;
+mod metrics;
 mod outside;
 mod query;
 mod rate;
 mod rcon;
+mod report;
 mod saved;
 mod snapshot;
 mod startup;
@@ -41,7 +44,10 @@ use q3_fs::FileSystem;
 use q3_net::ServerWriter;
 use rand::rngs::StdRng;
 
+pub use demo::{DemoStore, NewDemo, is_demo_name};
+pub use metrics::{Drops, Flow, Histogram, Metrics, Part, Timing};
 pub use outside::{Calendar, Clock, Event, Outbox, Startup};
+pub use report::{DownloadSite, PlayerReport, Report, Team};
 pub use startup::StartError;
 
 /// How the process is winding down.
@@ -84,6 +90,12 @@ pub struct Server {
     masters: masters::Masters,
     local_networks: Vec<IpNet>,
 
+    /// It comes after the clients, so that their demos have ended when it is dropped.
+    demo_store: Option<Box<dyn DemoStore>>,
+    download_site: Option<DownloadSite>,
+    metrics: Metrics,
+    times_frames: bool,
+
     incoming: Vec<u8>,
     writer: ServerWriter,
     outbox: Outbox,
@@ -97,6 +109,7 @@ impl Server {
             return;
         }
         self.now = self.now.max(arrived);
+        self.metrics.received.count(datagram.len());
         let outcome = if q3_net::connectionless::is_connectionless(datagram) {
             self.receive_connectionless(from, datagram)
         } else {

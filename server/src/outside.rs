@@ -11,6 +11,8 @@ use q3_cvar::Cvars;
 use q3_net::connectionless::Reply;
 use q3_net::limits::MAX_PRINT;
 
+use crate::Flow;
+
 /// The server's only source of time. Tests supply one that they can jump.
 pub trait Clock {
     /// The time since the program started. It never goes back.
@@ -68,6 +70,7 @@ pub enum Event {
 pub struct Outbox {
     bytes: Vec<u8>,
     datagrams: Vec<(SocketAddr, Range<usize>)>,
+    total: Flow,
 }
 
 impl Outbox {
@@ -87,11 +90,17 @@ impl Outbox {
         self.datagrams.clear();
     }
 
+    /// All that has ever been put in.
+    pub(crate) fn total(&self) -> Flow {
+        self.total
+    }
+
     /// Adds the datagram that `write` appends to the buffer, and gives its length.
     pub(crate) fn push_with(&mut self, to: SocketAddr, write: impl FnOnce(&mut Vec<u8>)) -> usize {
         let start = self.bytes.len();
         write(&mut self.bytes);
         self.datagrams.push((to, start..self.bytes.len()));
+        self.total.count(self.bytes.len() - start);
         self.bytes.len() - start
     }
 

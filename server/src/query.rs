@@ -61,6 +61,8 @@ impl Server {
         let admitted = self.gate.limits.admits_query(from, is_known, &self.cvars, self.now);
         if admitted {
             self.masters.note_query(from);
+        } else {
+            self.metrics.drops.queries += 1;
         }
         admitted
     }

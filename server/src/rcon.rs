@@ -72,6 +72,7 @@ impl Server {
         let source = from.ip();
         let is_exempt = self.gate.limits.is_exempt(source, &self.cvars);
         if !is_exempt && !self.rcon_guard.hears(source, self.now) {
+            self.metrics.drops.rcon += 1;
             return;
         }
         let passwords = [RCON_PASSWORD, RCON_PASSWORD2].map(|setting| self.cvars.get(setting));

@@ -29,7 +29,12 @@ struct Applicant {
 
 impl Server {
     pub(crate) fn admits_connect(&mut self, source: IpAddr) -> bool {
-        self.level.is_running() && self.gate.limits.admits_connect(source, &self.cvars, self.now)
+        if !self.level.is_running() {
+            return false;
+        }
+        let admitted = self.gate.limits.admits_connect(source, &self.cvars, self.now);
+        self.metrics.drops.handshakes += u64::from(!admitted);
+        admitted
     }
 
     pub(crate) fn answer_challenge(
@@ -39,6 +44,7 @@ impl Server {
         game: &[u8],
     ) {
         if !self.gate.limits.admits_challenge(from.ip(), &self.cvars, self.now) {
+            self.metrics.drops.handshakes += 1;
             return;
         }
         let own_game = self.cvars.get(COM_GAMENAME);

@@ -66,7 +66,11 @@ impl Server {
             .clients
             .get_mut(number)
             .filter(|client| matches!(client.phase, Phase::Loading | Phase::Playing));
-        match client.map(|client| client.reliable.push(command)) {
+        let queued = client.map(|client| {
+            client.demo.note(command);
+            client.reliable.push(command)
+        });
+        match queued {
             Some(Err(_)) => self.drop_client(number, b"Server command overflow"),
             _ => Ok(()),
         }

@@ -25,6 +25,7 @@ pub use reliable::{Command, Reliable};
 pub use slots::Slots;
 pub use userinfo::clean_userinfo;
 
+use crate::demo::Recording;
 use crate::snapshot::Viewer;
 
 /// Clients and games keep a name in 32 bytes.
@@ -60,6 +61,8 @@ pub struct Client {
     pub reliable: Reliable,
     /// The configstrings that changed while it was loading.
     pub stale_configstrings: BTreeSet<usize>,
+    /// Its demo.
+    pub demo: Recording,
     /// What drives it.
     pub driver: Driver,
 }
@@ -119,8 +122,8 @@ impl Client {
     }
 
     fn new(phase: Phase, userinfo: Info, driver: Driver) -> Self {
-        let (input, reliable, stale_configstrings) = Default::default();
-        Self { phase, userinfo, input, reliable, stale_configstrings, driver }
+        let (input, reliable, stale_configstrings, demo) = Default::default();
+        Self { phase, userinfo, input, reliable, stale_configstrings, demo, driver }
     }
 
     /// Its name, with colour codes.

@@ -8,6 +8,7 @@ use tracing::{debug, warn};
 
 use super::{Client, Driver, Human, Phase, Reliable, Sight};
 use crate::Server;
+use crate::level::SERVERINFO;
 use crate::settings::SV_PAD_PACKETS;
 use crate::snapshot::{Delivery, View, Viewer};
 
@@ -37,6 +38,7 @@ impl Server {
     /// Sends a client all that it needs to load the level.
     pub(crate) fn send_gamestate(&mut self, number: ClientNum) -> Result {
         self.publish_info()?;
+        let own_serverinfo = self.serverinfo_for(number);
         let level = self.level.get()?;
         let Some(client) = self.clients.get_mut(number).filter(|client| client.is_present()) else {
             return Ok(());
@@ -58,7 +60,10 @@ impl Server {
         let sent = [true, false].into_iter().find_map(|with_baselines| {
             human.begin(reliable, &mut self.writer);
             let baselines = level.snapshots.history.baselines().filter(|_| with_baselines);
-            self.writer.gamestate(header, level.configstrings.iter(), baselines);
+            let strings = level.configstrings.iter().map(|(index, text)| {
+                (index, own_serverinfo.as_ref().filter(|_| index == SERVERINFO).unwrap_or(text))
+            });
+            self.writer.gamestate(header, strings, baselines);
             Some((human.queue(&mut self.writer, None, self.now).ok()?, with_baselines))
         });
         let Some(sent) = sent else {
@@ -79,6 +84,7 @@ impl Server {
 
     /// Sends each client what is due in the frame that was scheduled for `frame_at`.
     pub(crate) fn send_frame(&mut self, frame_at: Duration) -> Result {
+        self.tend_recorders()?;
         let level = self.level.get_mut()?;
         let playing = || {
             self.clients
@@ -90,7 +96,8 @@ impl Server {
             let needs = playing()
                 .filter_map(Client::as_human)
                 .map(|human| human.link.oldest_frame_needed().unwrap_or(u64::MAX));
-            level.snapshots.capture(&mut level.world, needs.min());
+            let demos_need = playing().filter_map(|client| client.demo.oldest_frame_needed());
+            level.snapshots.capture(&mut level.world, needs.chain(demos_need).min());
         }
         for (number, client) in self.clients.iter_mut() {
             if let Driver::Bot(sight) = &mut client.driver {
@@ -107,7 +114,7 @@ impl Server {
                 self.flush_link(number);
             }
         }
-        Ok(())
+        self.record_frame()
     }
 
     /// Queues the message that suits a client's phase.

@@ -3,7 +3,7 @@
 use q3_abi::Result;
 use q3_cvar::Command;
 
-use super::commands::{bans, files, filters, help, levels, players, scripts, state, status};
+use super::commands::{bans, demos, files, filters, help, levels, players, scripts, state, status};
 use crate::Server;
 
 /// When a command can run.
@@ -103,6 +103,11 @@ pub const ENTRIES: &[Entry] = commands! {
     "tell" "<client number> <text>", Level, Other => players::tell;
     /// Says something to one player, by name.
     "sayto" "<player name> <text>", Level, Player => players::sayto;
+
+    /// Records a player, or everyone who is here, in a demo for each map until they leave.
+    "record" "<client number | name | all>", Level, Player => demos::record;
+    /// Stops recording a player, or everyone. Automatic demos start again on the next map.
+    "stoprecord" "[client number | name | all]", Level, Player => demos::stoprecord;
 
     /// Bans an address, a network or a player's address. It drops nobody.
     "banaddr" "(ip[/subnet] | clientnum [subnet])", Nothing, Other => bans::add;

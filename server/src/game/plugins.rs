@@ -1,6 +1,7 @@
 //! QMM plugins around the game. They come just before its first call, and go just after its last.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use q3_abi::{GameCall, Result};
 use q3_cvar::Command;
@@ -89,6 +90,12 @@ impl Server {
         let outcome = plugins.apply_changes(self);
         self.game_depth -= 1;
         outcome
+    }
+
+    /// How long the loaded plugins have taken so far.
+    pub(crate) fn plugin_time(&self) -> Duration {
+        let State::On(plugins) = &self.plugins.state else { return Duration::ZERO };
+        plugins.time_in_hooks()
     }
 
     /// Runs `command` if there are plugins and it is a spelling of `qmm`, and says whether it was.

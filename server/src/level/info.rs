@@ -2,7 +2,7 @@
 
 use q3_abi::Result;
 use q3_base::text::Escaped;
-use q3_base::{BString, info};
+use q3_base::{BString, Info, info};
 use q3_cvar::{Flags, InfoString};
 use q3_fs::PakList;
 
@@ -47,7 +47,11 @@ const PAK_LISTS_LEN: usize = SYSTEMINFO_LEN - 1024;
 impl Server {
     /// The serverinfo, in at most `limit` bytes.
     pub(crate) fn serverinfo(&self, limit: usize) -> InfoString {
-        self.cvars.info_string(Flags::SERVERINFO, limit, ESSENTIAL_SERVERINFO)
+        let site = self.download_site_info();
+        let room = limit.saturating_sub(site.as_bytes().len());
+        let mut string = self.cvars.info_string(Flags::SERVERINFO, room, ESSENTIAL_SERVERINFO);
+        string.info = Info::parse([string.info.as_bytes(), site.as_bytes()].concat());
+        string
     }
 
     /// The systeminfo.

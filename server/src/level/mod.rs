@@ -16,7 +16,7 @@ use q3_fs::{Downloads, GameFiles, PureRules};
 use q3_net::SnapshotFlags;
 
 pub use change::Change;
-pub use configstrings::Configstrings;
+pub use configstrings::{Configstrings, SERVERINFO};
 pub use recovery::Recovery;
 
 use crate::game::Game;

@@ -84,6 +84,7 @@ impl Server {
     /// If `outcome` is a failure of the game, reports it and unloads the game.
     pub(crate) fn recover_from(&mut self, outcome: Result) {
         let Err(error) = outcome else { return };
+        self.metrics.game_errors += 1;
         let game = self.module_description().unwrap_or_else(|| "the game".into());
         self.console.output.error(format_args!("{game} failed: {}", error.to_string().trim_end()));
         error

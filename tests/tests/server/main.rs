@@ -1,4 +1,6 @@
 //! Whole-server scenarios on the simulated clock.
 
+mod demos;
 mod play;
 mod plugins;
+mod report;

@@ -1,6 +1,7 @@
 //! What each command does. Output that tools parse is ioquake3's, to the byte.
 
 pub mod bans;
+pub mod demos;
 pub mod files;
 pub mod filters;
 pub mod help;
