@@ -16,6 +16,8 @@ use tracing::{error, warn};
 
 use crate::clock::SystemClock;
 use crate::console::{self, History, Pipe};
+use crate::demos::DemoFiles;
+use crate::http::Web;
 use crate::input::{Input, Stop};
 use crate::log::{self, Colours, Format, Log, LogFile};
 use crate::network::{self, Network, Plan, Traffic};
@@ -47,6 +49,7 @@ pub struct Host {
     timer: Timer,
     pacer: Pacer,
     pipe: Option<Pipe>,
+    web: Web,
     seen: Changes,
     draining: bool,
 }
@@ -69,9 +72,11 @@ impl Host {
             timer: Timer::new()?,
             pacer: Pacer::default(),
             pipe: None,
+            web: Web::default(),
             seen: Changes::default(),
             draining: false,
         };
+        host.server.set_demo_store(Box::new(DemoFiles::default()));
         host.follow_settings();
         host.open_network(Plan::from_settings(host.server.cvars(), &host.outside.request))?;
         let cvars = host.server.cvars();
@@ -149,6 +154,7 @@ impl Host {
             outbox.clear();
         }
         self.follow_settings();
+        self.web.follow(&mut self.server, &self.outside.services, start);
         Round { start, end: self.now(), datagrams, traffic, due }
     }
 
@@ -177,6 +183,7 @@ impl Host {
         self.server.set_local_networks(network::local_networks());
         self.network = Network::open(plan)?;
         self.network.publish_ports(self.server.cvars_mut());
+        self.web.move_to(self.network.addresses());
         Ok(())
     }
 

@@ -2,10 +2,11 @@
 //!
 //! | Thread | Job |
 //! |---|---|
-//! | main | [`signals`] and [`services`], on a tokio runtime; the exit |
+//! | main | [`signals`], [`services`] and [`http`], on a tokio runtime; the exit |
 //! | game | the [`host`] loop, on a runtime of its own so that no other task can delay a frame |
 //! | console | reads standard input |
 //! | log, logfile | write the [`log`] |
+//! | demos | writes [`demos`], once there are any |
 //!
 //! The other threads reach the game thread only through its queue of [`input`]s.
 
@@ -13,10 +14,12 @@ mod arguments;
 mod clock;
 mod console;
 mod crash;
+mod demos;
 mod detect;
 mod environment;
 mod health;
 mod host;
+mod http;
 mod input;
 mod log;
 mod memory;

@@ -71,13 +71,14 @@ struct Port {
 pub struct Network {
     ports: Vec<Port>,
     plan: Plan,
+    addresses: Vec<SocketAddr>,
     next_complaint: Duration,
 }
 
 impl Network {
     /// Opens the sockets of `plan`. One family is enough, unless the other's port is in use.
     pub fn open(mut plan: Plan) -> Result<Self, BindError> {
-        let mut ports = Vec::new();
+        let (mut ports, mut addresses) = (Vec::new(), Vec::new());
         for listener in &mut plan.listeners {
             let family = listener.family;
             let scan_group = plan.scan_group.as_ref().filter(|_| family.is_ipv6);
@@ -95,6 +96,7 @@ impl Network {
                 }
             };
             info!("Opening {} socket: {address}", family.label);
+            addresses.push(address);
             ports.push(Port { socket, sends_ipv6: Some(family.is_ipv6), ready: true });
             match scans {
                 Some(Ok(Some(socket))) => {
@@ -107,12 +109,17 @@ impl Network {
         if ports.is_empty() {
             warn!("net_enabled turns off both IPv4 and IPv6, so nobody can connect");
         }
-        Ok(Self { ports, plan, next_complaint: Duration::ZERO })
+        Ok(Self { ports, plan, addresses, next_complaint: Duration::ZERO })
     }
 
     /// Closes the sockets, and gives the plan that would open them again.
     pub fn close(&mut self) -> Plan {
         std::mem::take(self).plan
+    }
+
+    /// Where it listens for players.
+    pub fn addresses(&self) -> &[SocketAddr] {
+        &self.addresses
     }
 
     /// Shows in the settings which ports were opened.

@@ -5,10 +5,13 @@ mod command_line;
 mod console;
 #[cfg(target_os = "linux")]
 mod crash;
+mod demos;
 mod harness;
+mod http;
 mod logging;
 mod network;
 #[cfg(unix)]
 mod signals;
 #[cfg(unix)]
 mod terminal;
+mod web;
