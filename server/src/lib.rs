@@ -203,6 +203,11 @@ impl Server {
         self.level.get().ok()?.game.as_ref().map(ToString::to_string)
     }
 
+    /// The bot library of the running level.
+    pub fn bots(&self) -> Option<&q3_botlib_bridge::Bots> {
+        self.level.get().ok().map(|level| &level.bots)
+    }
+
     fn is_lan(&self, address: IpAddr) -> bool {
         address::is_lan(address, &self.local_networks)
     }

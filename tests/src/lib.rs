@@ -11,12 +11,14 @@
 //! ```
 
 mod arena;
+mod bot_match;
 mod log;
 mod setup;
 
 use std::time::Duration;
 
 pub use arena::{Arena, Network, Player, PlayerId};
+pub use bot_match::BotMatch;
 pub use log::Log;
 pub use setup::{QVM_MOD, Setup};
 

@@ -1,6 +1,8 @@
 //! Whole-server scenarios on the simulated clock.
 
+mod bots;
 mod demos;
+mod maps;
 mod play;
 mod plugins;
 mod report;
