@@ -33,11 +33,19 @@ impl Cvars {
         Ok(self.copy(slot))
     }
 
+    /// Whether the copy with this handle and change count is out of date. Games ask about every
+    /// copy in every frame, so this spares reading the rest of it.
+    #[inline]
+    pub fn is_stale(&self, handle: i32, changes: i32) -> bool {
+        let value = usize::try_from(handle).ok().and_then(|slot| self.values.get(slot));
+        value.is_some_and(|value| value.changes != changes)
+    }
+
     /// A new copy, if `old` is out of date. A handle that names no cvar gets none.
     #[inline]
     pub fn refresh(&self, old: &CvarCopy) -> Option<CvarCopy> {
         let slot = usize::try_from(old.handle).ok()?;
-        let stale = self.values.get(slot)?.changes != old.changes;
+        let stale = self.is_stale(old.handle, old.changes);
         (stale && self.variables[slot].is_some()).then(|| self.copy(slot))
     }
 

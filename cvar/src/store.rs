@@ -108,9 +108,14 @@ impl Cvars {
         self.changed |= flags;
     }
 
+    /// What [`Self::take_changed`] would say.
+    pub fn has_changed(&self, flags: Flags) -> bool {
+        self.changed.intersects(flags)
+    }
+
     /// Whether a cvar with any of `flags` has changed since the last call with those flags.
     pub fn take_changed(&mut self, flags: Flags) -> bool {
-        let changed = self.changed.intersects(flags);
+        let changed = self.has_changed(flags);
         self.changed.remove(flags);
         changed
     }

@@ -13,12 +13,13 @@ use crate::snapshot::{FrameNum, View};
 pub const MAX_PING: i32 = 999;
 
 /// A message that the client may still acknowledge.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct Sent {
     sequence: u32,
-    at: Duration,
-    round_trip: Option<Duration>,
-    view: Option<View>,
+    /// When it left, if it is a snapshot and has not been acknowledged.
+    awaited_since: Option<Duration>,
+    /// In microseconds.
+    round_trip: Option<u32>,
 }
 
 /// The server's end of a connection.
@@ -46,7 +47,9 @@ pub struct Link {
     acknowledged: u32,
     /// When the rate allows the next datagram.
     clear_at: Duration,
-    sent: Vec<Sent>,
+    sent: [Sent; SNAPSHOT_WINDOW],
+    /// The snapshots in those messages. They are large, and far less often read.
+    views: Vec<Option<View>>,
 }
 
 impl Link {
@@ -65,7 +68,8 @@ impl Link {
             snapshot_time: 0,
             acknowledged: 0,
             clear_at: now,
-            sent: vec![Sent::default(); SNAPSHOT_WINDOW],
+            sent: [Sent::default(); SNAPSHOT_WINDOW],
+            views: vec![None; SNAPSHOT_WINDOW],
         }
     }
 
@@ -78,8 +82,8 @@ impl Link {
     pub fn acknowledge(&mut self, sequence: u32, arrived: Duration) {
         self.acknowledged = sequence;
         let sent = &mut self.sent[sequence as usize % SNAPSHOT_WINDOW];
-        if sent.sequence == sequence && sent.view.is_some() {
-            sent.round_trip.get_or_insert(arrived.saturating_sub(sent.at));
+        if let Some(since) = sent.awaited_since.take_if(|_| sent.sequence == sequence) {
+            sent.round_trip = arrived.saturating_sub(since).as_micros().try_into().ok();
         }
     }
 
@@ -87,7 +91,7 @@ impl Link {
     pub fn ping(&self) -> i32 {
         let round_trips = self.sent.iter().filter_map(|sent| sent.round_trip);
         let (count, total) = round_trips
-            .fold((0, 0), |(count, total), trip| (count + 1, total + trip.as_micros() as u64));
+            .fold((0, 0), |(count, total), trip| (count + 1, total + u64::from(trip)));
         total
             .checked_div(count * 1000)
             .map_or(MAX_PING, |mean| mean.clamp(1, MAX_PING as u64) as i32)
@@ -110,12 +114,12 @@ impl Link {
 
     /// Forgets the snapshots sent so far, which a gamestate makes useless.
     pub fn forget_views(&mut self) {
-        self.sent.iter_mut().for_each(|sent| sent.view = None);
+        self.views.fill(None);
     }
 
     fn view_in(&self, sequence: u32) -> Option<&View> {
-        let sent = &self.sent[sequence as usize % SNAPSHOT_WINDOW];
-        sent.view.as_ref().filter(|_| sent.sequence == sequence)
+        let slot = sequence as usize % SNAPSHOT_WINDOW;
+        self.views[slot].as_ref().filter(|_| self.sent[slot].sequence == sequence)
     }
 
     /// Whether a new message could leave at once.
@@ -132,8 +136,9 @@ impl Link {
         now: Duration,
     ) -> q3_net::Result<u32> {
         let sequence = self.channel.send(message, key)?;
-        self.sent[sequence as usize % SNAPSHOT_WINDOW] =
-            Sent { sequence, at: now, round_trip: None, view };
+        let (slot, awaited_since) = (sequence as usize % SNAPSHOT_WINDOW, view.is_some().then_some(now));
+        self.sent[slot] = Sent { sequence, awaited_since, round_trip: None };
+        self.views[slot] = view;
         Ok(sequence)
     }
 

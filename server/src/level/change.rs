@@ -129,6 +129,7 @@ impl Server {
             entity_text_read: 0,
             bots: Bots::new(self.random.random()),
             configstrings: Configstrings::new(),
+            serverinfo: None,
             snapshots: Snapshots::new(),
             first_id: id,
             checksum_feed,

@@ -61,12 +61,14 @@ impl Server {
 
     /// Brings the two configstrings up to date with the cvars.
     pub(crate) fn publish_info(&mut self) -> Result {
-        let is_new = self.level.get()?.configstrings.get(SERVERINFO).is_empty();
+        let is_new = self.level.get()?.serverinfo.is_none();
         if self.cvars.take_changed(Flags::SYSTEMINFO) || is_new {
             self.publish(SYSTEMINFO, "systeminfo", self.systeminfo())?;
         }
         if self.cvars.take_changed(Flags::SERVERINFO) || is_new {
-            self.publish(SERVERINFO, "serverinfo", self.serverinfo(info::MAX_LEN))?;
+            let serverinfo = self.serverinfo(info::MAX_LEN);
+            self.level.get_mut()?.serverinfo = Some(serverinfo.info.clone());
+            self.publish(SERVERINFO, "serverinfo", serverinfo)?;
         }
         let configstrings = &self.level.get()?.configstrings;
         if is_new && !configstrings.fit_in_client() {

@@ -10,7 +10,7 @@ mod restart;
 use std::rc::Rc;
 
 use q3_abi::{GameError, Result};
-use q3_base::BString;
+use q3_base::{BString, Info};
 use q3_botlib_bridge::Bots;
 use q3_fs::{Downloads, GameFiles, PureRules};
 use q3_net::SnapshotFlags;
@@ -61,6 +61,8 @@ pub struct Level {
     pub bots: Bots,
     /// The strings that all clients keep a copy of.
     pub configstrings: Configstrings,
+    /// The serverinfo as it was last published.
+    pub serverinfo: Option<Info>,
     /// What the clients' snapshots share.
     pub snapshots: Snapshots,
     /// The server id that it began with.

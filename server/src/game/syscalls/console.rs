@@ -2,7 +2,7 @@ use q3_abi::syscalls::ConsoleCalls;
 use q3_abi::{Buffer, CalendarTime, CvarCopy, EntityFlags, GameError, Place, Result};
 use q3_base::text::Escaped;
 use q3_base::{BString, Words, info};
-use q3_cvar::{Command, Origin, Refusal, Source};
+use q3_cvar::{Command, Flags, Origin, Refusal, Source};
 
 use crate::Server;
 
@@ -54,7 +54,9 @@ impl ConsoleCalls for Server {
     }
 
     fn cvar_update(&mut self, copy: Place<'_, CvarCopy>) -> Result {
-        if let Some(fresh) = self.cvars.refresh(&copy.get()) {
+        if self.cvars.is_stale(copy.field(|c| &c.handle).get(), copy.field(|c| &c.changes).get())
+            && let Some(fresh) = self.cvars.refresh(&copy.get())
+        {
             copy.set(fresh);
         }
         Ok(())
@@ -110,7 +112,12 @@ impl ConsoleCalls for Server {
     }
 
     fn serverinfo(&mut self, out: Buffer<'_>) -> Result {
-        out.set_text(Server::serverinfo(self, info::MAX_LEN).info.as_bytes());
+        // Bots ask for it many times a second, to learn the map's name.
+        let published = self.level.get()?.serverinfo.as_ref();
+        match published.filter(|_| !self.cvars.has_changed(Flags::SERVERINFO)) {
+            Some(info) => out.set_text(info.as_bytes()),
+            None => out.set_text(Server::serverinfo(self, info::MAX_LEN).info.as_bytes()),
+        }
         Ok(())
     }
 
