@@ -64,7 +64,9 @@ fn candidates<'a>(request: &Request, base_folder: Option<&'a str>) -> Vec<Game<'
     let mod_is_chosen = request.setting("fs_game").is_some();
     let with_folder = |folder: &str| -> Vec<Game> {
         let fits = |game: &Game| game.base_folder.eq_ignore_ascii_case(folder);
-        GAMES.into_iter().filter(fits).collect()
+        // Such a command line also starts the C servers, so it must mean what it means to them.
+        let as_named = |game| Game { home: GAMES[0].home, settings: &[], ..game };
+        GAMES.into_iter().filter(fits).map(as_named).collect()
     };
     let mut games = match base_folder {
         Some(folder) => with_folder(folder),
@@ -179,6 +181,7 @@ mod tests {
     #[test]
     fn given_settings_narrow_the_search() {
         assert_eq!(chosen(ALL, &["set com_basegame baseoa"])["fs_basepath"], "a");
+        assert!(!chosen(ALL, &["set com_basegame baseoa"]).contains_key("com_legacyprotocol"));
         assert_eq!(chosen(ALL, &["set fs_basegame baseoa"])["fs_basepath"], "a");
         assert_eq!(chosen(ALL, &["set fs_basepath @a"])["com_basegame"], "baseoa");
         assert_eq!(chosen(ALL, &["set com_homepath .mine"])["fs_homepath"], ".mine");

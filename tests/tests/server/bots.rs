@@ -53,7 +53,8 @@ fn a_bot_obeys_a_team_order() {
     let said: Vec<_> = arena[leader].view().commands().iter().filter(is_report).collect();
     assert!(
         said.iter()
-            .any(|line| line.contains_str("[Sarge") && line.to_ascii_lowercase().contains_str("leader")),
+            .any(|line| line.contains_str("[Sarge")
+                && line.to_ascii_lowercase().contains_str("leader")),
         "{said:?}"
     );
 
