@@ -90,8 +90,8 @@ impl Link {
     /// The mean round trip of recent snapshots, in milliseconds.
     pub fn ping(&self) -> i32 {
         let round_trips = self.sent.iter().filter_map(|sent| sent.round_trip);
-        let (count, total) = round_trips
-            .fold((0, 0), |(count, total), trip| (count + 1, total + u64::from(trip)));
+        let (count, total) =
+            round_trips.fold((0, 0), |(count, total), trip| (count + 1, total + u64::from(trip)));
         total
             .checked_div(count * 1000)
             .map_or(MAX_PING, |mean| mean.clamp(1, MAX_PING as u64) as i32)
@@ -136,7 +136,8 @@ impl Link {
         now: Duration,
     ) -> q3_net::Result<u32> {
         let sequence = self.channel.send(message, key)?;
-        let (slot, awaited_since) = (sequence as usize % SNAPSHOT_WINDOW, view.is_some().then_some(now));
+        let (slot, awaited_since) =
+            (sequence as usize % SNAPSHOT_WINDOW, view.is_some().then_some(now));
         self.sent[slot] = Sent { sequence, awaited_since, round_trip: None };
         self.views[slot] = view;
         Ok(sequence)

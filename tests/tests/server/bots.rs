@@ -1,11 +1,68 @@
 //! Bots play whole matches.
 
+use std::collections::BTreeSet;
+
 use q3_base::ByteSlice;
+use q3_botlib::navigation::TravelKind::{self, *};
 use q3_testkit::OpenArena;
-use q3_tests::{Arena, Setup, seconds};
+use q3_tests::{Arena, BotMatch, Setup, seconds};
 
 fn bot_count(arena: &mut Arena) -> usize {
     arena.console("status").matches("^7bot").count()
+}
+
+/// Plays ten-minute matches until the bots have travelled in each of these ways. Between them, the
+/// callers and the test after them name every kind of link that OpenArena's maps have.
+fn assert_bots_travel(setup: fn() -> Setup, map: &str, kinds: &[TravelKind]) {
+    let mut unused: BTreeSet<_> = kinds.iter().copied().collect();
+    for seed in 1..=8 {
+        let played = BotMatch::play(setup().seed(seed), map, seconds(600));
+        assert!(played.bots == 6 && played.frags > 60 && played.problems.is_empty(), "{played:?}");
+        unused.retain(|kind| !played.used.contains(kind));
+        if unused.is_empty() {
+            return;
+        }
+    }
+    panic!("no bot on {map} used {unused:?}");
+}
+
+#[test]
+fn bots_jump_and_take_pads_teleporters_and_hooks() {
+    assert_bots_travel(Setup::qvm, "oa_dm6", &[Walk, BarrierJump, Jump, WalkOffLedge]);
+    assert_bots_travel(Setup::qvm, "oacmpdm3", &[Teleport, JumpPad, Grapple]);
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn the_native_games_bots_swim_ride_elevators_and_jump_with_rockets() {
+    assert_bots_travel(Setup::native, "oa_dm7", &[Swim, WaterJump, Elevator]);
+    assert_bots_travel(Setup::native, "oa_minia", &[RocketJump]);
+}
+
+/// Both maps that have one offer a quicker way round, so here the bots start on the platform.
+#[test]
+fn bots_ride_bobbing_platforms() {
+    let mut data = OpenArena::open();
+    let [mut map, mut navigation] =
+        ["bsp", "aas"].map(|kind| data.read(&format!("maps/oacmpdm4.{kind}")).unwrap());
+    let old_checksum = q3_fs::block_checksum(&map);
+
+    // The header places the entity text at bytes 8 to 16. The new text goes at the end.
+    let start = u32::from_le_bytes(map[8..12].try_into().unwrap()) as usize;
+    let mut entities =
+        q3_base::text::until_nul(&map[start..]).replace("info_player_deathmatch", "info_null");
+    entities.extend(br#"{ "classname" "info_player_deathmatch" "origin" "640 0 -160" } "#);
+    let place = [map.len(), entities.len()].map(|number| (number as u32).to_le_bytes());
+    map[8..16].copy_from_slice(place.as_flattened());
+    map.extend(entities);
+    // The navigation file repeats the map's checksum at bytes 8 to 12, under an XOR mask.
+    let change = (old_checksum ^ q3_fs::block_checksum(&map)).to_le_bytes();
+    navigation[8..12].iter_mut().zip(change).for_each(|(byte, change)| *byte ^= change);
+
+    let setup =
+        Setup::qvm().pk3("ride.pk3", &[("maps/ride.bsp", &map), ("maps/ride.aas", &navigation)]);
+    let played = BotMatch::play(setup, "ride", seconds(60));
+    assert!(played.used.contains(&BobbingPlatform) && played.pickups > 0, "{played:?}");
 }
 
 #[test]
