@@ -11,10 +11,13 @@ use q3_net::{ServerItem, Snapshot};
 use q3_server::{DemoStore, NewDemo};
 use q3_tests::{Arena, PlayerId, Setup, millis, seconds};
 
+/// What the server asked for, and the file so far.
+type Demo = (NewDemo, Vec<u8>);
+
 /// Keeps demos in memory, on a disk that a test can fill.
 #[derive(Clone, Default)]
 struct Shelf {
-    demos: Rc<RefCell<Vec<(NewDemo, Vec<u8>)>>>,
+    demos: Rc<RefCell<Vec<Demo>>>,
     is_full: Rc<Cell<bool>>,
 }
 
