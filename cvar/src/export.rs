@@ -78,7 +78,9 @@ impl Cvars {
     pub fn saved(&self, scope: Scope) -> Saved {
         let mut saved = Saved { text: SAVED_HEADER.into(), skipped: Vec::new() };
         for (variable, value) in self.having(Flags::ARCHIVE).rev() {
-            if variable.flags.contains(Flags::PER_HOST) != (scope == Scope::Host) {
+            // A mod could read a hidden value from the file that `writeconfig` makes.
+            let is_hidden = variable.flags.contains(Flags::HIDDEN);
+            if is_hidden || variable.flags.contains(Flags::PER_HOST) != (scope == Scope::Host) {
                 continue;
             }
             let kept = variable.displaced.as_ref().or(variable.pending.as_ref());

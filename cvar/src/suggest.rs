@@ -1,8 +1,9 @@
 //! Guessing which name a mistyped word was meant to be.
 
+use q3_base::text::ends_with_folded;
 use q3_base::{BStr, ByteSlice};
 
-use crate::{Cvars, Flags};
+use crate::{Cvars, Flags, Maker, Variable};
 
 /// One slip is forgiven for each this many letters.
 const LETTERS_PER_SLIP: usize = 4;
@@ -31,12 +32,15 @@ impl Cvars {
     }
 
     /// The secret setting that `word` nearly names. Such a command must not reach the game, which
-    /// would say it to the players. `name=value` counts too.
+    /// would say it to the players. `name=value` counts too, and so do the game's own passwords.
     pub fn nearest_secret(&self, word: impl AsRef<[u8]>) -> Option<&BStr> {
         let word = word.as_ref();
         let name = &word[..word.find_byteset(b"=:").unwrap_or(word.len())];
-        let secrets = self.declarations().filter(|it| it.flags.contains(Flags::SECRET));
-        let mut secrets = secrets.map(|it| BStr::new(it.name));
+        let is_secret = |it: &&Variable| match it.maker {
+            Maker::Game => ends_with_folded(&it.name, b"_password"),
+            _ => it.flags.contains(Flags::SECRET),
+        };
+        let mut secrets = self.variables.iter().flatten().filter(is_secret).map(Variable::name);
         nearest(name, secrets.clone()).or_else(|| {
             // A missing space or a stray prefix leaves the name whole inside the word.
             let folded = word.to_ascii_lowercase();

@@ -13,12 +13,12 @@ use q3_fs::{FileSystem, Layout};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-use crate::console::Console;
+use crate::console::{Console, is_assignment};
 use crate::settings::{
     self, COM_BASEGAME, COM_LEGACYPROTOCOL, COM_PROTOCOL, FS_BASEGAME, FS_BASEPATH, FS_CDPATH,
-    FS_GAME, FS_GOGPATH, FS_HOMEPATH, FS_STEAMPATH, PROTOCOL, VERSION,
+    FS_GAME, FS_GOGPATH, FS_HOMEPATH, FS_STEAMPATH, PROTOCOL, RCON_PASSWORD, VERSION,
 };
-use crate::{Life, Server, Startup, admission, level, rcon};
+use crate::{Event, Life, Server, Startup, admission, level, rcon};
 
 /// Why a server could not start.
 #[derive(Debug, thiserror::Error)]
@@ -121,9 +121,10 @@ impl Server {
         for (name, value) in environment {
             self.set_from_environment(name, value);
         }
-        for words in commands.iter().filter(|words| is_assignment(words)) {
-            self.run_cvar_command(words, &Origin::COMMAND_LINE);
-        }
+        self.console.assignments =
+            commands.iter().filter(|it| is_assignment(it)).cloned().collect();
+        self.run_assignments();
+        self.name_game(&self.cvars.get(FS_GAME).to_owned());
         self.cvars.finish_startup();
 
         let legacy = self.cvars.get(COM_LEGACYPROTOCOL);
@@ -134,11 +135,56 @@ impl Server {
             crate::game::EXTENSION_CALL.to_string(),
             Source::Engine,
         );
-        self.load_bans();
+        self.follow_list_settings();
         // As in ioquake3, `+set` has had its turn, so a later `+exec` can still change its value.
         for words in commands.into_iter().filter(|words| !words.is("set")) {
             self.console.queue_from_command_line(words);
         }
+    }
+
+    fn run_assignments(&mut self) {
+        for words in self.console.assignments.clone() {
+            self.run_cvar_command(&words, &Origin::COMMAND_LINE);
+        }
+    }
+
+    fn name_game(&mut self, game: &[u8]) {
+        // Clients would take the base game's own name for a mod's.
+        let is_base = game.eq_ignore_ascii_case(self.cvars.get(COM_BASEGAME));
+        self.cvars.set(FS_GAME, if is_base { b"" } else { game });
+        self.report_mistyped_mod();
+    }
+
+    /// Stops the match, and starts over as if the process had been started with the mod `game`.
+    pub(crate) fn change_game(&mut self, game: &BStr) -> Result<(), q3_fs::Error> {
+        let files = FileSystem::open(layout(&self.cvars, game))?;
+        self.stop(b"Game directory changed");
+        self.save_settings();
+        self.files = files;
+        self.report_file_warnings();
+
+        // Whoever asked by rcon must still be able to load a map.
+        let password = self.cvars.get(RCON_PASSWORD).to_owned();
+        self.cvars.forget_game();
+        self.cvars.restart(Source::Console);
+        self.cvars.set(RCON_PASSWORD, &password);
+        self.name_game(game);
+
+        // The new game's configs run before whatever follows this command.
+        let following = std::mem::take(&mut self.console.buffer);
+        self.run_automatic_configs();
+        self.console.buffer.follow_with(following);
+        let names_password_or_game = |words: &Words| {
+            [&b"rconPassword"[..], b"fs_game"]
+                .iter()
+                .any(|it| words.get(1).eq_ignore_ascii_case(it))
+        };
+        self.console.assignments.retain(|words| !names_password_or_game(words));
+        self.run_assignments();
+        self.gate.lists = Default::default();
+        self.follow_list_settings();
+        self.events.push_back(Event::RestartNetwork);
+        Ok(())
     }
 
     /// Logs what the file system has come across.
@@ -150,12 +196,8 @@ impl Server {
     }
 }
 
-fn is_assignment(words: &Words) -> bool {
-    ["set", "seta", "sets", "setu"].iter().any(|name| words.is(name)) && words.len() > 2
-}
-
 /// The folders that the settings name, with `game` as the mod.
-pub(crate) fn layout(cvars: &Cvars, game: &BStr) -> Layout {
+fn layout(cvars: &Cvars, game: &BStr) -> Layout {
     let path = |text: &BStr| text.to_path_lossy().into_owned();
     let base_paths =
         [FS_BASEPATH, FS_STEAMPATH, FS_GOGPATH, FS_CDPATH].map(|setting| cvars.get(setting));

@@ -9,7 +9,8 @@ This page is generated from the settings files beside the code: edit those inste
 
 Change a setting with `set NAME VALUE` in a config or at the console, with `+set NAME VALUE` on the
 command line, or with `Q3_NAME` in the environment. The environment wins over configs, and the
-command line wins over the environment. `help NAME` explains a setting at the console.
+command line wins over the environment; [Running a server](operating.md#configs) has the whole order.
+`help NAME` explains a setting at the console.
 ";
 
 pub fn render(files: &[File]) -> String {

@@ -24,6 +24,9 @@ pub enum Hint {
 impl Hint {
     /// The likely mistakes in one command.
     pub fn find(line: &[u8]) -> Vec<Self> {
+        if line.trim_ascii_start().starts_with(b"#") {
+            return vec![Self::HashComment];
+        }
         let mut hints = Vec::new();
         for (start, word) in bare_words(line) {
             if let Some(hint) =

@@ -185,6 +185,12 @@ impl CommandBuffer {
         self.push_front(Piece { content, origin: caller.in_file(name) })
     }
 
+    /// Queues last all that `later` holds.
+    pub fn follow_with(&mut self, later: Self) {
+        self.pieces.extend(later.pieces);
+        self.queued += later.queued;
+    }
+
     /// Runs the command `wait [frames]`.
     pub fn wait(&mut self, words: &Words) {
         let frames = if words.len() == 2 { words.int(1) } else { 1 };

@@ -88,8 +88,8 @@ impl Server {
     pub(crate) fn tend_authorizer(&mut self) {
         let (setting, now) = (self.cvars.get(SV_AUTHORIZE_HOST).to_str_lossy(), self.now);
         let host = &mut self.gate.authorizer.host;
-        if host.setting() != setting {
-            *host = RemoteHost::new(&setting, AUTHORIZE_PORT);
+        if host.setting() != setting.trim() {
+            *host = RemoteHost::new(setting.trim(), AUTHORIZE_PORT);
         }
         self.events.extend(host.poll(now));
         while let Some(waiting) =

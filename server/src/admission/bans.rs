@@ -57,44 +57,32 @@ pub enum Conflict {
     LiftsBan { old: Rule, new: Rule },
 }
 
-/// The rules, and the lines of the file that are not rules.
+/// The lines of the file. Each is written back as it was, so that no note or typo is ever lost.
 #[derive(Debug, Default)]
-pub struct Bans {
-    rules: Vec<Rule>,
-    /// Written back as they were, so that a typo or a note is never lost.
-    other_lines: Vec<BString>,
-}
+pub struct Bans(Vec<(BString, Option<Rule>)>);
 
 impl Bans {
     /// Reads a ban file. Also gives the numbers of the lines that it could not understand.
     pub fn parse(text: &[u8]) -> (Self, Vec<usize>) {
-        let (mut bans, mut bad_lines) = (Self::default(), Vec::new());
-        for (line, number) in
-            text.lines().flat_map(|line| line.split_str("\r")).map(<[u8]>::trim_ascii).zip(1..)
-        {
-            match parse_rule(line) {
-                Some(rule) => bans.rules.push(rule),
-                None if line.is_empty() => {}
-                None => {
-                    if !line.starts_with(b"#") && !line.starts_with(b"//") {
-                        bad_lines.push(number);
-                    }
-                    bans.other_lines.push(line.into());
-                }
+        let (mut lines, mut bad_lines) = (Vec::new(), Vec::new());
+        for (line, number) in text.lines().map(<[u8]>::trim_ascii).zip(1..) {
+            let rule = parse_rule(line);
+            if rule.is_none() && !matches!(line, [] | [b'#', ..] | [b'/', b'/', ..]) {
+                bad_lines.push(number);
             }
+            // ioquake3 would misread the line after an empty one.
+            lines.extend((!line.is_empty()).then(|| (line.into(), rule)));
         }
-        (bans, bad_lines)
+        (Self(lines), bad_lines)
     }
 
     /// The text of the file.
     pub fn to_text(&self) -> Vec<u8> {
-        let rules = self.rules.iter().map(|Rule { kind, network }| {
-            format!("{} {} {}\n", *kind as u8, network.addr(), network.prefix_len()).into_bytes()
-        });
-        rules
-            .chain(self.other_lines.iter().map(|line| [line.as_slice(), b"\n"].concat()))
-            .flatten()
-            .collect()
+        self.0.iter().flat_map(|(line, _)| [line.as_slice(), b"\n"].concat()).collect()
+    }
+
+    fn rules(&self) -> impl Iterator<Item = Rule> {
+        self.0.iter().filter_map(|(_, rule)| *rule)
     }
 
     /// Whether `address` is kept out.
@@ -105,12 +93,12 @@ impl Bans {
 
     /// The networks of one kind, in the order in which they are numbered.
     pub fn networks(&self, kind: Kind) -> impl Iterator<Item = IpNet> {
-        self.rules.iter().filter(move |rule| rule.kind == kind).map(|rule| rule.network)
+        self.rules().filter(move |rule| rule.kind == kind).map(|rule| rule.network)
     }
 
     /// Adds a rule, and drops those that it makes pointless.
     pub fn add(&mut self, new: Rule) -> Result<(), Conflict> {
-        for &old in &self.rules {
+        for old in self.rules() {
             if old.supersedes(new) {
                 return Err(Conflict::Superseded { old, new });
             }
@@ -118,15 +106,18 @@ impl Bans {
                 return Err(Conflict::LiftsBan { old, new });
             }
         }
-        self.rules.retain(|&old| !new.supersedes(old));
-        self.rules.push(new);
+        self.0.retain(|(_, old)| !old.is_some_and(|old| new.supersedes(old)));
+        let line =
+            format!("{} {} {}", new.kind as u8, new.network.addr(), new.network.prefix_len());
+        self.0.push((line.into(), Some(new)));
         Ok(())
     }
 
     /// Removes and returns the networks of one kind that `select` picks.
     pub fn remove(&mut self, kind: Kind, select: impl Fn(IpNet) -> bool) -> Vec<IpNet> {
-        let removed = self.rules.extract_if(.., |rule| rule.kind == kind && select(rule.network));
-        removed.map(|rule| rule.network).collect()
+        let is_picked = |rule: Rule| rule.kind == kind && select(rule.network);
+        let removed = self.0.extract_if(.., |(_, rule)| rule.is_some_and(is_picked));
+        removed.filter_map(|(_, rule)| Some(rule?.network)).collect()
     }
 }
 
@@ -166,12 +157,13 @@ mod tests {
 
     #[test]
     fn a_file_survives_a_round_trip_with_its_mistakes() {
-        let (bans, bad) =
-            Bans::parse(b"0 10.0.0.0 8\r\n\n1  10.1.2.3\t32\n0 10.0.0 8\n# note\n0 2001:db8:: 32");
+        let (bans, bad) = Bans::parse(
+            b"0 10.0.0.0 8 // why\r\n\n1  10.1.2.3\t32\n0 10.0.0 8\n# note\n0 2001:db8:: 32",
+        );
         assert_eq!(bad, [4]);
         assert_eq!(
             bans.to_text().as_bstr(),
-            "0 10.0.0.0 8\n1 10.1.2.3 32\n0 2001:db8:: 32\n0 10.0.0 8\n# note\n"
+            "0 10.0.0.0 8 // why\n1  10.1.2.3\t32\n0 10.0.0 8\n# note\n0 2001:db8:: 32\n"
         );
         let refuses = |address: &str| bans.refuses(address.parse().unwrap());
         assert!(

@@ -21,10 +21,9 @@ pub struct Gate {
     pub bans: bans::Bans,
     /// The exchange with a CD-key server.
     pub authorizer: authorize::Authorizer,
+    /// How the bans and the filters stand to their files.
+    pub lists: lists::Lists,
     filters: filter::Filters,
-    /// A list that could not be saved lives on in memory, and is not read again.
-    has_unsaved_bans: bool,
-    has_unsaved_filters: bool,
     challenges: challenge::Challenges,
 }
 
@@ -36,8 +35,7 @@ impl Gate {
             bans: Default::default(),
             authorizer: Default::default(),
             filters: Default::default(),
-            has_unsaved_bans: false,
-            has_unsaved_filters: false,
+            lists: Default::default(),
             challenges: challenge::Challenges::new(random.random()),
         }
     }

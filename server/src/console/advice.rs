@@ -8,6 +8,7 @@ use q3_cvar::{Origin, Outcome, Source};
 
 use super::table;
 use crate::masters::is_master_setting;
+use crate::settings::FS_GAME;
 use crate::{Life, Server};
 
 /// After this many different warnings of the kinds that a mod can cause, the log has had enough.
@@ -53,7 +54,7 @@ impl Server {
         }
         self.report_unknown_variables();
         for (name, origin) in std::mem::take(&mut self.console.advice.suspects) {
-            let is_meant = self.cvars.is_ignored(&name) || is_master_setting(&name);
+            let is_meant = is_master_setting(&name) || self.holds_script(&name);
             let Some(nearest) = self.cvars.mistaken_for(&name).filter(|_| !is_meant) else {
                 continue;
             };
@@ -64,6 +65,20 @@ impl Server {
                 );
                 self.console.warn_at(&origin, warning);
             }
+        }
+    }
+
+    /// Warns if the mod has no pk3s and its name is close to that of one that has.
+    pub(crate) fn report_mistyped_mod(&mut self) {
+        let game = self.cvars.get(FS_GAME);
+        if game.is_empty() {
+            return;
+        }
+        let mods = self.files.mods().into_iter().map(|found| found.name);
+        if let Some(nearest) = q3_cvar::nearest(game, mods).filter(|name| name != game) {
+            let (game, nearest) = (Escaped(game), Escaped(&nearest));
+            let warning = format!("the mod folder {game} holds no pk3s. Did you mean {nearest}?");
+            self.console.output.warn(warning);
         }
     }
 

@@ -13,7 +13,10 @@ impl Server {
         let command = line.rsplit(';').next().unwrap_or(line);
         let (before, prefix) = command.rsplit_once(' ').unwrap_or(("", command));
         let candidates = self.candidates(&Words::parse(before));
-        let fitting = candidates.iter().filter(|word| starts_with_folded(word, prefix.as_bytes()));
+        let prefix = prefix.trim_start_matches('"').as_bytes();
+        let fitting = candidates
+            .iter()
+            .filter(|word| starts_with_folded(word.strip_prefix(b"\"").unwrap_or(word), prefix));
         let mut words: Vec<String> = fitting.map(|word| Escaped(word).to_string()).collect();
         words.sort_by_key(|word| word.to_ascii_lowercase());
         words.dedup();
@@ -44,14 +47,10 @@ impl Server {
             Argument::Config => self.files.list("", ".cfg"),
             Argument::Mod => self.files.mods().into_iter().map(|found| found.name).collect(),
             Argument::Player => {
-                let names = self.clients.present().map(|(_, client)| plain(client.name()));
-                names
-                    .map(
-                        |name| {
-                            if name.contains_str(" ") { format!("\"{name}\"").into() } else { name }
-                        },
-                    )
-                    .collect()
+                let quoted = |name: BString| {
+                    if name.contains_str(" ") { format!("\"{name}\"").into() } else { name }
+                };
+                self.clients.present().map(|(_, client)| quoted(plain(client.name()))).collect()
             }
         }
     }

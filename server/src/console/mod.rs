@@ -9,12 +9,13 @@ mod commands;
 mod complete;
 mod output;
 mod table;
+mod unknown;
 
 use std::rc::Rc;
 
-use q3_abi::{GameCall, Result};
+use q3_abi::Result;
+use q3_base::Words;
 use q3_base::text::Escaped;
-use q3_base::{BString, ByteSlice, Words};
 use q3_cvar::{Command, CommandBuffer, Origin, Source};
 
 use crate::admission::parse_networks;
@@ -23,6 +24,8 @@ use table::Needs;
 
 /// A rotation of missing maps is walked this far in one go, and further in the next frame.
 const MAX_ROUNDS: usize = 16;
+
+const SET_COMMANDS: [&str; 4] = ["set", "seta", "sets", "setu"];
 
 /// The console's state.
 #[derive(Default)]
@@ -35,14 +38,17 @@ pub struct Console {
     pub output: output::Output,
     /// What the operator has been told, and should yet be.
     pub advice: advice::Advice,
-    /// In a check: the names that scripts pass to `vstr`, and where.
-    called_scripts: Vec<(BString, Origin)>,
+    /// The command line's `+set`s, which a change of game repeats.
+    pub assignments: Vec<Words>,
+    check: check::Check,
     /// Whether a `wait` has held the buffer back until a later frame.
     is_waiting: bool,
     /// Whether the commands that the server was started with have all run.
     has_started: bool,
     /// Whether a command has run since the level was last reviewed.
     has_run: bool,
+    /// Whether `game_restart` has run since the buffer last came to rest.
+    has_changed_game: bool,
 }
 
 impl Console {
@@ -94,6 +100,7 @@ impl Server {
                 break;
             }
             self.masters.reconsider();
+            self.follow_list_settings();
             // A script that waits may yet set `nextmap`, but a lost level cannot wait for that.
             if self.console.buffer.is_empty() || self.recovery.has_lost_level() {
                 self.review_level();
@@ -115,6 +122,7 @@ impl Server {
             self.recover_from(outcome);
         }
         self.console.is_waiting = !self.console.buffer.is_empty();
+        self.console.has_changed_game = false;
     }
 
     /// Runs an automatic config now, as far as it can be before the server has started. The rest,
@@ -134,8 +142,8 @@ impl Server {
             self.console.output.warn(format_args!("{name}: {error}"));
         }
         while let Some(command) = self.console.buffer.next() {
-            if table::find(command.words.get(0)).is_some_and(|entry| entry.needs != Needs::Nothing)
-            {
+            let needs = table::find(command.words.get(0)).map(|entry| entry.needs);
+            if matches!(needs, Some(Needs::Idle | Needs::Operator)) {
                 let _ = self.console.buffer.insert(command.words.line(), &command.origin);
                 break;
             }
@@ -166,23 +174,24 @@ impl Server {
         }
         if self.run_cvar_command(words, origin)
             || table::is_meaningless(words.get(0))
-            || self.cvars.is_ignored(words.get(0))
             || self.offer_to_plugins(command)
         {
+            return Ok(());
+        }
+        if let Some(reason) = table::lacking(words.get(0)) {
+            self.console.warn_at(origin, reason);
             return Ok(());
         }
         self.offer_to_game(command)
     }
 
     fn run_entry(&mut self, entry: &table::Entry, command: &Command) -> Result {
-        let is_checking = self.life == Life::Checking;
         match entry.needs {
             Needs::Operator if command.origin.source().is_game() => {
                 self.console
                     .warn_at(&command.origin, format_args!("a mod cannot run {}", entry.name));
             }
-            Needs::Idle if is_checking => self.check_command(&command.words, &command.origin),
-            Needs::Level | Needs::IdleLevel | Needs::Operator if is_checking => {}
+            _ if self.life == Life::Checking && !self.check_command(entry, command) => {}
             Needs::Idle | Needs::IdleLevel if self.game_depth > 0 => {
                 let _ = self.console.buffer.insert(command.words.line(), &command.origin);
             }
@@ -207,53 +216,23 @@ impl Server {
         }
         reply.warnings.iter().for_each(|warning| self.console.warn_at(origin, warning));
 
-        if !origin.source().is_game() && words.get(0).to_ascii_lowercase().starts_with(b"set") {
-            if is_new || origin.source() == Source::CommandLine {
-                self.console.advice.suspect(words.get(1), origin);
-            }
-            if self.life == Life::Checking {
-                self.check_script(words.get(1), origin);
-            }
+        let is_set = is_assignment(words);
+        if is_set
+            && !origin.source().is_game()
+            && (is_new || origin.source() == Source::CommandLine)
+        {
+            self.console.advice.suspect(words.get(1), origin);
+        }
+        if self.life == Life::Checking && (is_set || words.len() > 1 && words.is("nextmap")) {
+            self.note_definition(words.get(is_set.into()), origin);
         }
         true
     }
+}
 
-    fn offer_to_game(&mut self, Command { words, origin, .. }: &Command) -> Result {
-        let word = words.get(0);
-        // id's game says every command that it does not know to all players.
-        if let Some(secret) = self.cvars.nearest_secret(word).filter(|_| !origin.source().is_game())
-        {
-            let word = Escaped(word.split_str("=").next().unwrap_or_default());
-            let warning = format!(
-                "\"{word}\" is not a command or setting, and was ignored. Did you mean {secret} VALUE?"
-            );
-            self.console.warn_at(origin, warning);
-            return Ok(());
-        }
-        let is_running =
-            self.level.get().is_ok_and(|level| level.progress == crate::level::Progress::Running);
-        let suggestion = self.nearest_word(word).map(|name| format!(" Did you mean {name}?"));
-        let taken = is_running
-            && self.call_game_with(Rc::new(words.clone()), GameCall::ConsoleCommand)?.int() != 0;
-        // A check has no game to ask, so there only a near miss is known to be a mistake.
-        if origin.source().is_game()
-            || suggestion.is_none() && (taken || self.life == Life::Checking)
-        {
-            return Ok(());
-        }
-        let (word, suggestion) = (Escaped(word), suggestion.unwrap_or_default());
-        let problem = match (taken, is_running || !suggestion.is_empty()) {
-            (true, _) => format!(
-                "\"{word}\" is not one of the server's commands, and went to the game.{suggestion}"
-            ),
-            (false, true) => format!("unknown command \"{word}\".{suggestion}"),
-            (false, false) => format!(
-                "\"{word}\" is unknown until a map runs. If it is one of the game's cvars, use set {word} VALUE"
-            ),
-        };
-        self.console.warn_at(origin, problem);
-        Ok(())
-    }
+/// Whether `words` give a cvar a value by `set` or one of its kin.
+pub fn is_assignment(words: &Words) -> bool {
+    SET_COMMANDS.iter().any(|name| words.is(name)) && words.len() > 2
 }
 
 /// The run-time checks that the settings name.

@@ -115,7 +115,7 @@ pub const ENTRIES: &[Entry] = commands! {
     "exceptaddr" "(ip[/subnet] | clientnum [subnet])", Nothing, Other => bans::add;
     /// Lifts the bans within a network, or one by its number in listbans.
     "bandel" "(ip[/subnet] | num)", Nothing, Other => bans::delete;
-    /// Removes exceptions in the same way.
+    /// Removes the exceptions within a network, or one by its number in listbans.
     "exceptdel" "(ip[/subnet] | num)", Nothing, Other => bans::delete;
     /// Lists the bans and the exceptions.
     "listbans" "", Nothing, Other => bans::list;
@@ -125,7 +125,7 @@ pub const ENTRIES: &[Entry] = commands! {
     "rehashbans" "", Nothing, Other => bans::rehash;
     /// Asks sv_authorizeHost to ban a player's CD key, by name.
     "banUser" "<player name>", Level, Player => bans::ban_key;
-    /// The same, by number.
+    /// Asks sv_authorizeHost to ban a player's CD key, by number.
     "banClient" "<client number>", Level, Other => bans::ban_key;
     /// Drops a player, and adds a filter on its ip or on the userinfo keys given.
     "filter" "<id> [key...] [date +<duration[h|d|w|m]>|<date>] [reason <text>]", Level, Player => filters::filter;
@@ -175,16 +175,21 @@ pub const ENTRIES: &[Entry] = commands! {
 };
 
 /// Commands of clients and of other engines that shared configs hold. They do nothing.
-const MEANINGLESS: [&str; 9] = [
-    "bind",
-    "bindlist",
-    "changeVectors",
-    "cvar_trim",
-    "in_restart",
-    "meminfo",
-    "unbind",
-    "unbindall",
-    "vmprofile",
+const MEANINGLESS: [&str; 6] =
+    ["bind", "bindlist", "cvar_trim", "in_restart", "unbind", "unbindall"];
+
+/// Commands of other engines that are left out, and why. The game would say them to the players.
+const LACKING: [(&[&str], &str); 7] = [
+    (
+        &["changeVectors", "vmprofile"],
+        "it reads counters that only a debug build of ioquake3 keeps",
+    ),
+    (&["crash", "error", "freeze"], "it only breaks the server on purpose"),
+    (&["locations"], "no table of countries is kept"),
+    (&["lsof"], "path lists the files that the game has open"),
+    (&["meminfo"], "there are no fixed pools of memory to report on"),
+    (&["setenv"], "the environment is read only at start-up, and may hold secrets"),
+    (&["varfunc"], "configs cannot do arithmetic"),
 ];
 
 /// The command called `name`, in any case.
@@ -195,6 +200,14 @@ pub fn find(name: &[u8]) -> Option<&'static Entry> {
 /// Whether `name` is accepted and does nothing.
 pub fn is_meaningless(name: &[u8]) -> bool {
     MEANINGLESS.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+}
+
+/// What to tell someone who asks for `name`, if it is a command that is left out.
+pub fn lacking(name: &[u8]) -> Option<String> {
+    LACKING.iter().find_map(|(names, reason)| {
+        let name = names.iter().find(|known| name.eq_ignore_ascii_case(known.as_bytes()))?;
+        Some(format!("{name} is not available: {reason}."))
+    })
 }
 
 /// The name, usage and help of every command, the cvar commands included.

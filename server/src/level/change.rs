@@ -12,7 +12,8 @@ use super::{Configstrings, Level, NO_ROTATION, Progress, SINGLE_PLAYER};
 use crate::client::{Client, Phase};
 use crate::settings::{
     BOT_ENABLE, CM_NO_AREAS, FS_EXCLUDE_REFERENCE, G_GAMETYPE, MAPNAME, NEXTMAP, SV_CHEATS,
-    SV_MAP_CHECKSUM, SV_MAXCLIENTS, SV_PURE, SV_RUNNING, SV_SERVERID, SV_VOIP, SV_VOIP_PROTOCOL,
+    SV_DORESTART, SV_MAP_CHECKSUM, SV_MAXCLIENTS, SV_PURE, SV_RUNNING, SV_SERVERID, SV_VOIP,
+    SV_VOIP_PROTOCOL,
 };
 use crate::snapshot::Snapshots;
 use crate::world::World;
@@ -110,6 +111,7 @@ impl Server {
         cvars.set(SV_VOIP_PROTOCOL, if cvars.get(SV_VOIP) { b"opus" } else { b"" });
         cvars.set(MAPNAME, name);
         cvars.set(SV_RUNNING, true);
+        cvars.set(SV_DORESTART, false);
         self.files.set_excluded(cvars.get(FS_EXCLUDE_REFERENCE));
         self.load_filters();
     }

@@ -4,7 +4,7 @@ use q3_abi::{GameCall, Result};
 
 use super::{Change, Progress, configstrings};
 use crate::client::Phase;
-use crate::settings::{G_GAMETYPE, SV_MAXCLIENTS, SV_SERVERID};
+use crate::settings::{G_GAMETYPE, SV_DORESTART, SV_MAXCLIENTS, SV_SERVERID};
 use crate::{Life, Server};
 
 /// The game's clock has 31 bits of milliseconds, nearly 25 days, and only loading a map resets it.
@@ -39,6 +39,7 @@ impl Server {
         let level = self.level.get()?;
         let needs_load = self.cvars.pending(SV_MAXCLIENTS).is_some()
             || self.cvars.pending(G_GAMETYPE).is_some()
+            || self.cvars.get(SV_DORESTART)
             || self.cvars.get(SV_MAXCLIENTS) as usize != self.clients.capacity()
             || self.cvars.get(G_GAMETYPE) != level.game_type;
         // A warm-up ends with a restart too, but then the match has yet to be played.

@@ -11,25 +11,33 @@
 //! A quoted value compares as text in any case, a bare one as an integer, and `$name` reads a cvar.
 //! The key `fname` is the name without colours, and `date` is the local time, which compares with
 //! `<` unless told otherwise.
+//!
+//! The text is kept beside the rules and edited in place, so the operator's notes and layout last.
 
 mod syntax;
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use q3_base::number::atoi;
 use q3_base::{BStr, BString, ByteSlice, Info, text};
 
-/// A list of rules. The first `drop` that is reached wins.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Filters(Vec<Rule>);
+pub use syntax::normal_date;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Rule {
-    Drop { reason: BString },
-    If { condition: Condition, then: Filters },
+/// A filter file. The first `drop` that is reached wins.
+#[derive(Debug, Default)]
+pub struct Filters {
+    text: BString,
+    rules: Vec<Rule>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug)]
+enum Rule {
+    Drop { reason: BString },
+    If { condition: Condition, then: Vec<Rule>, span: Range<usize> },
+}
+
+#[derive(Debug)]
 struct Condition {
     key: BString,
     operator: Operator,
@@ -59,38 +67,77 @@ pub struct Facts<'a> {
 }
 
 impl Filters {
+    /// The text of the file.
+    pub fn text(&self) -> &BStr {
+        self.text.as_bstr()
+    }
+
     /// The reason for refusing a client, if there is one.
     pub fn refusal(&self, facts: &Facts<'_>) -> Option<&BStr> {
-        self.0.iter().find_map(|rule| match rule {
-            Rule::Drop { reason } if reason.is_empty() => Some("Banned.".into()),
-            Rule::Drop { reason } => Some(reason.as_bstr()),
-            Rule::If { condition, then } => condition.holds(facts).then(|| then.refusal(facts))?,
-        })
+        self.rules.iter().find_map(|rule| rule.refusal(facts))
     }
 
     /// Whether some rule drops everyone.
     pub fn is_unconditional(&self) -> bool {
-        self.0.iter().any(|rule| matches!(rule, Rule::Drop { .. }))
+        self.rules.iter().any(|rule| matches!(rule, Rule::Drop { .. }))
     }
 
     /// Puts `rules` before the present ones.
-    pub fn prepend(&mut self, rules: Self) {
-        self.0.splice(..0, rules.0);
+    pub fn prepend(&mut self, rules: &Self) {
+        self.replace_text(&[rules.text.trim_ascii(), b"\n", &self.text].concat());
     }
 
     /// Removes the rules that ended before `date`, and says whether there were any.
     pub fn prune(&mut self, date: &str) -> bool {
-        let mut changed = false;
-        self.0.retain_mut(|rule| {
-            let Rule::If { condition, then } = rule else { return true };
-            let ended = condition.key == "date"
-                && condition.operator == Operator::Less
-                && condition.value <= date;
-            let pruned = ended || then.prune(date);
-            changed |= pruned;
-            !(ended || pruned && then.0.is_empty())
-        });
-        changed
+        let (mut kept, mut rest) = (Vec::new(), 0);
+        for span in self.rules.iter().flat_map(|rule| rule.ended_parts(date)) {
+            kept.extend(&self.text[rest..span.start]);
+            rest = span.end;
+            // A rule that had a line to itself takes that line along.
+            let indent = kept.iter().rev().take_while(|byte| b" \t".contains(byte)).count();
+            if let (None | Some(b'\n'), Some(b'\n')) =
+                (kept.iter().nth_back(indent), self.text.get(rest))
+            {
+                kept.truncate(kept.len() - indent);
+                rest += 1;
+            }
+        }
+        rest > 0 && self.replace_text(&[&kept, &self.text[rest..]].concat())
+    }
+
+    fn replace_text(&mut self, text: &[u8]) -> bool {
+        Self::parse(text).map(|filters| *self = filters).is_ok()
+    }
+}
+
+impl Rule {
+    fn refusal(&self, facts: &Facts<'_>) -> Option<&BStr> {
+        match self {
+            Self::Drop { reason } if reason.is_empty() => Some("Banned.".into()),
+            Self::Drop { reason } => Some(reason.as_bstr()),
+            Self::If { condition, then, .. } if condition.holds(facts) => {
+                then.iter().find_map(|rule| rule.refusal(facts))
+            }
+            Self::If { .. } => None,
+        }
+    }
+
+    /// Whether it can never drop anyone again.
+    fn has_ended(&self, date: &str) -> bool {
+        let Self::If { condition: Condition { key, operator, value, .. }, then, .. } = self else {
+            return false;
+        };
+        key == "date" && *operator == Operator::Less && !value.starts_with(b"$") && *value <= date
+            || !then.is_empty() && then.iter().all(|rule| rule.has_ended(date))
+    }
+
+    /// Where in the text the parts of it that have ended are, in order.
+    fn ended_parts(&self, date: &str) -> Vec<Range<usize>> {
+        match self {
+            Self::Drop { .. } => Vec::new(),
+            Self::If { span, .. } if self.has_ended(date) => vec![span.clone()],
+            Self::If { then, .. } => then.iter().flat_map(|rule| rule.ended_parts(date)).collect(),
+        }
     }
 }
 
@@ -155,21 +202,33 @@ mod tests {
     }
 
     #[test]
-    fn expired_rules_go_and_the_rest_survive_writing() {
+    fn expired_rules_go_and_the_rest_of_the_text_stays() {
         let mut filters = Filters::parse(RULES.as_bytes()).unwrap();
-        filters.prepend(Filters::parse(br#"name "a" date "2020-01-01" drop"#).unwrap());
+        filters.prepend(&Filters::parse(br#"name "a" date "2020-1-1" drop"#).unwrap());
         assert!(filters.prune("2029-01-01 00:00"));
         assert!(!filters.prune("2029-01-01 00:00"));
-        assert_eq!(Filters::parse(&filters.to_text()), Filters::parse(RULES.as_bytes()));
+        assert_eq!(filters.text(), RULES);
+        assert!(filters.prune("2030-01-01 00:00"));
+        let lines: Vec<_> = RULES.split('\n').collect();
+        assert_eq!(filters.text(), &[&lines[..3], &lines[5..]].concat().join("\n"));
     }
 
     #[test]
     fn mistakes_name_their_line() {
         let deep = "a 1 ".repeat(500);
-        for (text, line) in
-            [("a 1 drop\nb 2", 2), ("a 1 {\ndrop\n", 3), ("\n\nip 10.0.0.1 drop", 3), (&deep, 1)]
-        {
+        for (text, line) in [
+            ("a 1 drop\nb 2", 2),
+            ("a 1 {\ndrop\n", 3),
+            ("\n\nip 10.0.0.1 drop", 3),
+            (&deep, 1),
+            ("a 1 drop\n/* open\nb 1 drop", 2),
+            ("a 1 drop \"open\nb \"x\" drop", 1),
+            ("\ndate \"01/02/2030\" drop", 2),
+            ("a 1 drop \u{201c}curly\u{201d}", 1),
+        ] {
             assert_eq!(Filters::parse(text.as_bytes()).unwrap_err().line, line, "{text}");
         }
+        let error = Filters::parse("a\u{a0}1 drop".as_bytes()).unwrap_err();
+        assert!(error.to_string().starts_with("expected plain spaces"));
     }
 }

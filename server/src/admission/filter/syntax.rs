@@ -1,8 +1,10 @@
-//! Reads and writes filter files.
+//! Reads filter files.
 
-use q3_base::{BString, ByteSlice, ByteVec};
+use chrono::{NaiveDate, NaiveDateTime};
+use q3_base::{BString, ByteSlice};
 
 use super::{Condition, Filters, Operator, Rule};
+use crate::admission::DATE_FORMAT;
 
 /// Real files nest three or four deep. The limit keeps recursion off the end of the stack.
 const MAX_DEPTH: usize = 64;
@@ -20,7 +22,7 @@ const OPERATORS: [(&str, Operator); 7] = [
 
 /// A mistake in a filter file.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: expected {expected}")]
+#[error("expected {expected}")]
 pub struct SyntaxError {
     /// Counted from 1.
     pub line: usize,
@@ -31,41 +33,27 @@ impl Filters {
     /// Reads the text of a filter file.
     pub fn parse(text: &[u8]) -> Result<Self, SyntaxError> {
         let mut parser = Parser { text, rest: text };
-        let filters = parser.rules(0)?;
-        if parser.rest.is_empty() { Ok(filters) } else { Err(parser.expected("a key or drop")) }
-    }
-
-    /// Text that this server and Quake3e both read back.
-    pub fn to_text(&self) -> BString {
-        let mut text = BString::default();
-        self.write(0, &mut text);
-        text
-    }
-
-    fn write(&self, depth: usize, text: &mut BString) {
-        let indent = "\t".repeat(depth);
-        for rule in &self.0 {
-            text.push_str(&indent);
-            match rule {
-                Rule::Drop { reason } => {
-                    text.extend([b"drop \"", reason.as_slice(), b"\"\n"].concat())
-                }
-                Rule::If { condition: Condition { key, operator, value, quoted }, then } => {
-                    let spelling = OPERATORS
-                        .iter()
-                        .find(|(_, other)| other == operator)
-                        .map_or("", |(name, _)| name);
-                    let quote: &[u8] = if *quoted { b"\"" } else { b"" };
-                    text.extend(
-                        [key, &b" "[..], spelling.as_bytes(), b" ", quote, value, quote, b" {\n"]
-                            .concat(),
-                    );
-                    then.write(depth + 1, text);
-                    text.push_str(format!("{indent}}}\n"));
-                }
-            }
+        let rules = parser.rules(0)?;
+        if !parser.rest.is_empty() {
+            return Err(parser.expected("a key or drop"));
         }
+        Ok(Self { text: text.into(), rules })
     }
+}
+
+/// A date, with or without a time, in the form in which dates compare as text.
+pub fn normal_date(text: &[u8]) -> Option<String> {
+    let text = text.to_str().ok()?.trim();
+    // A short year would parse, and be long past.
+    text.split('-').next().filter(|year| year.len() == 4)?;
+    if matches!(text.len(), 4 | 7) {
+        // A year or a month alone sorts before every moment in it.
+        let first_day = format!("{text}{}", &"-01-01"[text.len() - 4..]);
+        return first_day.parse::<NaiveDate>().is_ok().then(|| text.into());
+    }
+    let moment = NaiveDateTime::parse_and_remainder(text, DATE_FORMAT);
+    let moment = moment.map(|(moment, _seconds)| moment.format(DATE_FORMAT).to_string());
+    moment.or_else(|_| text.parse::<NaiveDate>().map(|day| day.to_string())).ok()
 }
 
 struct Parser<'a> {
@@ -75,12 +63,12 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     /// Reads rules up to a closing brace or the end.
-    fn rules(&mut self, depth: usize) -> Result<Filters, SyntaxError> {
+    fn rules(&mut self, depth: usize) -> Result<Vec<Rule>, SyntaxError> {
         let mut rules = Vec::new();
         loop {
             self.skip_lines();
             if let [] | [b'}', ..] = self.rest {
-                return Ok(Filters(rules));
+                return Ok(rules);
             }
             rules.push(self.rule(depth)?);
         }
@@ -90,9 +78,14 @@ impl<'a> Parser<'a> {
         if depth > MAX_DEPTH {
             return Err(self.expected("at most 64 nested conditions"));
         }
+        self.skip_spaces();
+        if self.rest.starts_with(b"/*") {
+            return Err(self.expected("*/ to end this comment"));
+        }
+        let start = self.position();
         let key = self.word().ok_or_else(|| self.expected("a key or drop"))?.to_ascii_lowercase();
         if key == b"drop" {
-            return Ok(Rule::Drop { reason: self.quoted()?.unwrap_or_default().into() });
+            return self.reason().map(|reason| Rule::Drop { reason: reason.into() });
         }
         let condition = self.condition(key.into())?;
         let line_end = self.rest;
@@ -102,9 +95,19 @@ impl<'a> Parser<'a> {
             self.take("}").then_some(rules).ok_or_else(|| self.expected("a closing brace"))?
         } else {
             self.rest = line_end;
-            Filters(vec![self.rule(depth + 1)?])
+            vec![self.rule(depth + 1)?]
         };
-        Ok(Rule::If { condition, then })
+        Ok(Rule::If { condition, then, span: start..self.position() })
+    }
+
+    /// Reads what follows a `drop` on its line.
+    fn reason(&mut self) -> Result<&'a [u8], SyntaxError> {
+        let reason = self.quoted()?;
+        match (reason, self.rest) {
+            (Some(reason), _) => Ok(reason),
+            (None, [] | [b'\n' | b'\r' | b'}', ..]) => Ok(b""),
+            _ => Err(self.expected("a reason in straight double quotes")),
+        }
     }
 
     fn condition(&mut self, key: BString) -> Result<Condition, SyntaxError> {
@@ -114,7 +117,13 @@ impl<'a> Parser<'a> {
             .find(|(name, _)| self.take(name))
             .map_or(implied, |&(_, operator)| operator);
         if let Some(value) = self.quoted()? {
-            return Ok(Condition { key, operator, value: value.into(), quoted: true });
+            let is_date =
+                key == "date" && operator != Operator::Matches && !value.starts_with(b"$");
+            let value =
+                if is_date { normal_date(value).map(BString::from) } else { Some(value.into()) };
+            let value =
+                value.ok_or_else(|| self.expected("a date as YYYY-MM-DD or YYYY-MM-DD HH:MM"))?;
+            return Ok(Condition { key, operator, value, quoted: true });
         }
         // Bare text would compare as the number 0 and so match nearly everyone.
         let is_number = |word: &&[u8]| {
@@ -137,7 +146,7 @@ impl<'a> Parser<'a> {
         let length = self
             .rest
             .iter()
-            .take_while(|byte| !byte.is_ascii_whitespace() && !b"\"{}=!<>*".contains(byte))
+            .take_while(|byte| byte.is_ascii_graphic() && !b"\"{}=!<>*#".contains(byte))
             .count();
         self.rest.split_off(..length).filter(|word| !word.is_empty())
     }
@@ -146,8 +155,8 @@ impl<'a> Parser<'a> {
         if !self.take("\"") {
             return Ok(None);
         }
-        let (text, rest) =
-            self.rest.split_once_str("\"").ok_or_else(|| self.expected("a closing quote"))?;
+        let closed = self.rest.split_once_str("\"").filter(|(text, _)| !text.contains(&b'\n'));
+        let (text, rest) = closed.ok_or_else(|| self.expected("a closing quote"))?;
         self.rest = rest;
         Ok(Some(text))
     }
@@ -165,8 +174,8 @@ impl<'a> Parser<'a> {
                 [b'/', b'/', rest @ ..] => {
                     &rest[rest.find_byteset(b"\r\n").unwrap_or(rest.len())..]
                 }
-                [b'/', b'*', rest @ ..] => {
-                    rest.split_once_str("*/").map_or(&[], |(_, after)| after)
+                [b'/', b'*', rest @ ..] if let Some((_, after)) = rest.split_once_str("*/") => {
+                    after
                 }
                 _ => return,
             };
@@ -177,8 +186,18 @@ impl<'a> Parser<'a> {
         while self.take("\n") || self.take("\r") {}
     }
 
+    fn position(&self) -> usize {
+        self.text.len() - self.rest.len()
+    }
+
     fn expected(&self, expected: &'static str) -> SyntaxError {
-        let read = &self.text[..self.text.len() - self.rest.len()];
-        SyntaxError { line: 1 + read.find_iter("\n").count(), expected }
+        // A non-breaking space or a curly quote looks right to whoever reads the message.
+        let is_odd = self.rest.first().is_some_and(|byte| !byte.is_ascii());
+        let expected = if is_odd {
+            "plain spaces and straight quotes; other characters need quotes around them"
+        } else {
+            expected
+        };
+        SyntaxError { line: 1 + self.text[..self.position()].find_iter("\n").count(), expected }
     }
 }

@@ -88,8 +88,7 @@ pub fn flush(server: &mut Server, _: &Command) -> Result {
 }
 
 pub fn rehash(server: &mut Server, _: &Command) -> Result {
-    server.load_bans();
-    server.load_filters();
+    server.reload_lists();
     Ok(())
 }
 

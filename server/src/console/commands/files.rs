@@ -1,6 +1,7 @@
 //! Looking at the game's files.
 
 use q3_abi::Result;
+use q3_base::ByteSlice;
 use q3_cvar::Command;
 
 use crate::Server;
@@ -40,7 +41,9 @@ pub fn fdir(server: &mut Server, Command { words, .. }: &Command) -> Result {
 }
 
 pub fn which(server: &mut Server, Command { words, .. }: &Command) -> Result {
-    let name = words.get(1);
+    let name = match words.get(1).as_bytes() {
+        [b'/' | b'\\', name @ ..] | name => name.as_bstr(),
+    };
     match server.files.locate(name) {
         _ if name.is_empty() => server.reply_usage(words),
         Some(location) => {

@@ -7,10 +7,12 @@ use q3_cvar::Command;
 
 use crate::Server;
 use crate::admission::DATE_FORMAT;
-use crate::admission::filter::Filters;
+use crate::admission::filter::{Filters, normal_date};
 use crate::settings::SV_FILTER;
 
 const DEFAULT_REASON: &[u8] = b"Banned.";
+const BAD_DATE: &str =
+    "expected a date such as 2030-01-31, or a duration such as +30, +2h, +1d, +1w or +6m";
 
 pub fn filtercmd(server: &mut Server, Command { words, .. }: &Command) -> Result {
     if words.len() < 2 {
@@ -42,11 +44,13 @@ fn add(server: &mut Server, rule: &[u8]) -> std::result::Result<(), String> {
     if server.cvars.get(SV_FILTER).is_empty() {
         return Err("Filter system is not enabled.".into());
     }
-    let rules = Filters::parse(rule).map_err(|error| format!("Bad filter, {error}"))?;
+    let rules = Filters::parse(rule).map_err(|error| format!("Bad filter: {error}"))?;
     if rules.is_unconditional() {
         return Err("A drop without a condition would refuse everyone.".into());
     }
-    server.add_filters(rules);
+    if !server.add_filters(&rules) {
+        server.console.output.warn("the filter applies for now, but it could not be saved");
+    }
     Ok(())
 }
 
@@ -62,8 +66,11 @@ fn compose<'a>(
         let mut value = || options.next().ok_or_else(|| format!("missing {option} value"));
         match option.to_ascii_lowercase().as_slice() {
             b"reason" => reason = value()?,
-            b"date" => date = Some(end_date(&value()?.to_str_lossy(), now).ok_or("expected a date such as 2030-01-31, or a duration such as +30, +2h, +1d, +1w or +6m")?),
-            _ if userinfo.get(option).is_empty() => {}
+            b"date" => date = Some(end_date(&value()?.to_str_lossy(), now).ok_or(BAD_DATE)?),
+            // Falling back on the address would ban more people than was asked.
+            _ if userinfo.get(option).is_empty() => {
+                return Err(format!("That player has no {option}; dumpuser shows the keys."));
+            }
             _ => keys.push(option.as_slice()),
         }
     }
@@ -85,9 +92,7 @@ fn compose<'a>(
 
 fn end_date(text: &str, now: NaiveDateTime) -> Option<String> {
     let Some(duration) = text.strip_prefix('+') else {
-        return chrono::NaiveDate::parse_and_remainder(text, "%Y-%m-%d")
-            .ok()
-            .map(|(day, time)| format!("{day}{time}"));
+        return normal_date(text.as_bytes());
     };
     let digits = duration.trim_end_matches(char::is_alphabetic);
     let count: u16 = digits.parse().ok()?;

@@ -18,7 +18,10 @@ pub fn help(server: &mut Server, Command { words, .. }: &Command) -> Result {
         server.reply(format!("{name} {usage}").trim_end())?;
         return server.reply(help);
     }
-    if server.cvars.is_ignored(name) || table::is_meaningless(name) {
+    if let Some(reason) = table::lacking(name) {
+        return server.reply(reason);
+    }
+    if table::is_meaningless(name) {
         return server.reply(format_args!(
             "{name} is accepted for the sake of old configs, and has no effect."
         ));

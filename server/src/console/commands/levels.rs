@@ -1,12 +1,10 @@
 //! Starting and stopping.
 
 use q3_abi::Result;
-use q3_cvar::{Command, Source};
-use q3_fs::FileSystem;
+use q3_cvar::Command;
 
+use crate::Server;
 use crate::level::Change;
-use crate::settings::FS_GAME;
-use crate::{Event, Server, startup};
 
 const DEFAULT_RESTART_DELAY: i32 = 5;
 
@@ -39,27 +37,11 @@ pub fn quit(server: &mut Server, Command { words, .. }: &Command) -> Result {
     Ok(())
 }
 
-pub fn game_restart(server: &mut Server, Command { words, .. }: &Command) -> Result {
-    let files = match FileSystem::open(startup::layout(&server.cvars, words.get(1))) {
-        Ok(files) => files,
-        Err(error) => return server.reply(error),
-    };
-    server.stop(b"Game directory changed");
-    server.save_settings();
-    server.files = files;
-    server.report_file_warnings();
-    server.cvars.forget_game();
-    server.cvars.restart(Source::Console);
-    server.cvars.set(FS_GAME, words.get(1));
-
-    // The new game's configs run before whatever follows this command.
-    let mut following = std::mem::take(&mut server.console.buffer);
-    server.run_automatic_configs();
-    std::mem::swap(&mut following, &mut server.console.buffer);
-    for command in following.collect::<Vec<_>>().iter().rev() {
-        let _ = server.console.buffer.insert(command.words.line(), &command.origin);
+pub fn game_restart(server: &mut Server, Command { words, origin, .. }: &Command) -> Result {
+    // An autoexec.cfg that asks for this is run again by it.
+    if std::mem::replace(&mut server.console.has_changed_game, true) && origin.file().is_some() {
+        server.console.warn_at(origin, "game_restart has just run, so this one is ignored");
+        return Ok(());
     }
-    server.load_bans();
-    server.events.push_back(Event::RestartNetwork);
-    Ok(())
+    server.change_game(words.get(1)).or_else(|error| server.reply(error))
 }

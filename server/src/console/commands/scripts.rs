@@ -32,9 +32,7 @@ pub fn exec(server: &mut Server, Command { words, origin, .. }: &Command) -> Res
         Err(Error::NotFound(_)) if server.life != Life::Checking => {
             server.reply_with(&[b"couldn't exec ", &name])?
         }
-        Err(error) => server
-            .console
-            .warn_at(origin, format_args!("couldn't exec {}: {error}", Escaped(&name))),
+        Err(error) => server.console.warn_at(origin, format_args!("couldn't exec: {error}")),
     }
     Ok(())
 }
@@ -46,17 +44,6 @@ pub fn vstr(server: &mut Server, Command { words, origin, .. }: &Command) -> Res
     if name.eq_ignore_ascii_case(b"nextmap") {
         server.recovery.note_step();
     }
-    if server.life == Life::Checking {
-        server.check_command(words, origin);
-        // A loop would never end here, where waits do nothing; once round it checks all of it.
-        if !server
-            .console
-            .advice
-            .is_news([b"vstr ", server.cvars.script(name).as_ref() as &[u8]].concat())
-        {
-            return Ok(());
-        }
-    }
     if let Err(error) = server.console.buffer.insert_script(server.cvars.script(name), origin) {
         server.console.warn_at(origin, format_args!("vstr {}: {error}", Escaped(name)));
     }
@@ -64,9 +51,7 @@ pub fn vstr(server: &mut Server, Command { words, origin, .. }: &Command) -> Res
 }
 
 pub fn wait(server: &mut Server, Command { words, .. }: &Command) -> Result {
-    if server.life != Life::Checking {
-        server.console.buffer.wait(words);
-    }
+    server.console.buffer.wait(words);
     Ok(())
 }
 
@@ -78,7 +63,8 @@ pub fn writeconfig(server: &mut Server, Command { words, .. }: &Command) -> Resu
     let [name] = words.arguments() else { return server.reply_usage(words) };
     let name = config_name(name);
     if !ends_with_folded(&name, b".cfg") {
-        return server.reply("Only the \".cfg\" extension is supported by this command!");
+        return server
+            .reply("Com_WriteConfig_f: Only the \".cfg\" extension is supported by this command!");
     }
     server.reply_with(&[b"Writing ", &name, b"."])?;
     server.write_file(Place::Game, &name, &server.cvars.saved(Scope::Game).text);
