@@ -8,5 +8,6 @@ mod harness;
 mod http;
 mod joining;
 mod namespace;
+mod operators;
 mod oracle;
 mod real_client;

@@ -3,6 +3,7 @@
 mod bots;
 mod demos;
 mod maps;
+mod operators;
 mod play;
 mod plugins;
 mod report;
