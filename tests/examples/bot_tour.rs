@@ -9,8 +9,8 @@ fn main() {
     if maps.is_empty() {
         maps = OpenArena::open().maps_with("aas");
     }
-    let games: [(&str, fn() -> Setup); 2] = [("qvm", Setup::qvm), ("native", Setup::native)];
-    for (map, (game, setup)) in maps.iter().zip(games.iter().cycle()) {
-        println!("{map} {game} {:?}", BotMatch::play(setup(), map, seconds(600)));
+    for (map, game) in maps.iter().zip(["qvm", "native"].into_iter().cycle()) {
+        let setup = if game == "qvm" { Setup::qvm() } else { Setup::native() };
+        println!("{map} {game} {:?}", BotMatch::play(setup, map, seconds(600)));
     }
 }
