@@ -18,7 +18,7 @@ use crate::usage::SAMPLE_PERIOD;
 use crate::{Config, Qmm};
 
 /// The id of the first function that a plugin plants in a QVM. The rest count down from it.
-const FIRST_FUNCTION_ID: i32 = -10001;
+pub(crate) const FIRST_FUNCTION_ID: i32 = -10001;
 
 /// The plugins around one running game.
 pub struct Plugins {

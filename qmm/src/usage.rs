@@ -9,11 +9,16 @@ use std::time::{Duration, Instant};
 /// A prime, so that the samples do not fall into step with a loop in the game.
 pub(crate) const SAMPLE_PERIOD: u32 = 509;
 
+/// A sample this long was interrupted, or did something rare, so it stands only for itself.
+const OUTLIER: Duration = Duration::from_micros(100);
+
 #[derive(Default)]
 pub(crate) struct Usage {
     calls: Cell<u64>,
-    /// Signed, because each sample has the clock's own jitter taken off.
-    nanoseconds: Cell<i64>,
+    /// The time of the hooks that were timed for themselves.
+    measured: Cell<Duration>,
+    /// The nanoseconds that samples stand for. Signed, because each has the clock's cost taken off.
+    sampled: Cell<i64>,
     /// How long the game had run when the plugin was loaded.
     game_time_before: Cell<Duration>,
 }
@@ -38,14 +43,18 @@ impl Usage {
         let start = Instant::now();
         let value = hook();
         let elapsed = start.elapsed();
-        let clock_cost = before.map_or(Duration::ZERO, |before| start - before);
-        let own = elapsed.as_nanos() as i64 - clock_cost.as_nanos() as i64;
-        self.nanoseconds.update(|total| total.saturating_add(own.saturating_mul(weight.into())));
+        match before.map(|before| start - before).filter(|&cost| cost.max(elapsed) < OUTLIER) {
+            Some(clock_cost) => {
+                let own = elapsed.as_nanos() as i64 - clock_cost.as_nanos() as i64;
+                self.sampled.update(|total| total + own * i64::from(weight));
+            }
+            None => self.measured.update(|total| total + elapsed),
+        }
         value
     }
 
     pub fn total(&self) -> Duration {
-        Duration::from_nanos(self.nanoseconds.get().try_into().unwrap_or(0))
+        self.measured.get() + Duration::from_nanos(self.sampled.get().try_into().unwrap_or(0))
     }
 
     /// Its part, from 0 to 1, of the time that game calls have taken since it was loaded.

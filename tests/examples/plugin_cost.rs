@@ -20,10 +20,11 @@ fn start(setup: Setup, map: &str) -> Arena {
     let setup = setup.set("sv_maxclients", BOTS).set("fraglimit", 0).set("timelimit", 0);
     let mut arena = setup.command(&format!("map {map}")).start();
     for (index, character) in CHARACTERS.iter().cycle().take(BOTS).enumerate() {
-        arena.console(&format!("addbot {character} 4 free 0 bot{index}"));
+        arena.type_line(&format!("addbot {character} 4 free 0 bot{index}"));
     }
     arena.run_for(seconds(20));
-    assert_eq!(arena.log.count("ClientBegin"), BOTS, "{}", arena.log.text());
+    let status = arena.console("status");
+    assert!((0..BOTS).all(|index| status.contains(&format!("bot{index}"))), "{status}");
     arena
 }
 

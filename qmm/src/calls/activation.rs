@@ -13,24 +13,13 @@ use std::rc::Rc;
 use q3_abi::{GameError, Result};
 use q3_vm::Host;
 
-use super::routing::{Args, Cells};
+use super::escape::{self, Escape};
+use super::routing::Cells;
 use super::signatures::{SIGNATURES, Signature};
 use crate::Plugins;
 use crate::engine::Engine;
 use crate::log::{Severity, TAG};
 use crate::plugin::{Export, Plugin};
-
-/// The most arguments that any export takes.
-pub(super) const EXPORT_ARGS: usize = 6;
-
-/// Where the shim jumps to when a plugin must not resume.
-pub(super) type Escape = *mut c_void;
-
-unsafe extern "C" {
-    fn q3qmm_enter_hook(number: isize, args: *mut Args, hook: Export, escape: *mut Escape)
-    -> isize;
-    fn q3qmm_enter(export: Export, args: &[isize; EXPORT_ARGS], escape: *mut Escape) -> isize;
-}
 
 pub(crate) struct Activation<'a> {
     pub level: &'a Plugins,
@@ -41,8 +30,6 @@ pub(crate) struct Activation<'a> {
     /// Where a QVM's memory starts, or 0 for a native game.
     pub(super) memory_base: usize,
     pub(super) memory_mask: usize,
-    /// Whether the game is a QVM and some plugin is hooked.
-    pub(super) is_hooked_bytecode: bool,
     host: *mut (dyn Host + 'a),
     _host: PhantomData<&'a mut dyn Host>,
     /// Null unless the innermost frames are those of an export that this visit entered.
@@ -74,14 +61,12 @@ pub(crate) fn without_engine<T>(work: impl FnOnce() -> T) -> T {
 
 impl<'a> Activation<'a> {
     pub fn run<T>(level: &'a Plugins, host: &'a mut dyn Host, work: impl FnOnce(&Self) -> T) -> T {
-        let (hooked, memory_base) = (level.hooked(), level.module.data_base());
         let activation = Self {
             level,
-            is_hooked_bytecode: memory_base != 0 && !hooked.is_empty(),
-            hooked,
+            hooked: level.hooked(),
             cells: &level.cells,
             signatures: &SIGNATURES,
-            memory_base,
+            memory_base: level.module.data_base(),
             memory_mask: level.module.data().len().wrapping_sub(1),
             host,
             _host: PhantomData,
@@ -119,24 +104,13 @@ impl<'a> Activation<'a> {
         self.log(severity, TAG, text.as_ref().as_bytes())
     }
 
-    /// Calls a hook. If it fails, the result cell says so and [`Self::check`] gives the error.
-    ///
-    /// # Safety
-    /// `hook` must be a hook of an attached plugin, and `args` must be right for the call.
-    #[inline]
-    pub(super) unsafe fn enter_hook(&self, hook: Export, number: i32, args: *mut Args) -> isize {
-        // SAFETY: the caller vouches for the hook, and the shim clears the escape before it returns.
-        unsafe { q3qmm_enter_hook(number as isize, args, hook, self.escape.as_ptr()) }
-    }
-
-    /// Calls any other export, and gives the low 32 bits of its result.
+    /// Calls an export that is not a hook, and gives the low 32 bits of its result.
     ///
     /// # Safety
     /// `export` must belong to an open plugin, and take `args` or the first few of them.
     pub unsafe fn enter(&self, export: Export, args: &[isize]) -> Result<i32> {
-        let words = std::array::from_fn(|index| args.get(index).copied().unwrap_or(0));
-        // SAFETY: as in `enter_hook`; C's calling conventions let a function ignore extra words.
-        let value = unsafe { q3qmm_enter(export, &words, self.escape.as_ptr()) };
+        // SAFETY: the caller vouches for both.
+        let value = unsafe { escape::enter(export, args, &self.escape) };
         self.check().map(|()| value as i32)
     }
 

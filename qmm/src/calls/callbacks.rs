@@ -6,7 +6,7 @@ use std::ptr;
 use q3_abi::{GameError, Result};
 use q3_vm::GAME_CALL_ARGS;
 
-use super::activation::{EXPORT_ARGS, Escape};
+use super::escape::{EXPORT_ARGS, Escape};
 use super::routing::verdict;
 use super::{Activation, Args};
 use crate::Plugins;
@@ -87,6 +87,7 @@ impl Activation<'_> {
             return Err(GameError::new(error));
         }
         self.level.nesting.set(depth + 1);
+        let own = (self.cells.verdict.get(), self.cells.chosen.get());
         let result = match (target, key as i32) {
             (ENGINE, number::ALL_WORDS) => self.all_words(),
             (ENGINE, number) => {
@@ -100,6 +101,8 @@ impl Activation<'_> {
             // SAFETY: the caller vouches for the arguments.
             _ => Helper::numbered(target).map_or(Ok(0), |it| unsafe { self.help(it, key, args) }),
         };
+        self.cells.verdict.set(own.0);
+        self.cells.chosen.set(own.1);
         self.level.nesting.set(depth);
         result
     }

@@ -8,6 +8,7 @@
 
 mod activation;
 mod callbacks;
+mod escape;
 mod routing;
 mod signatures;
 mod syscalls;

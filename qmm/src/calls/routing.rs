@@ -3,7 +3,8 @@
 //! Every pre hook runs, then the real function unless one of them superseded it, then every post
 //! hook in the same order. The last hook to override or supersede chooses the value that the caller
 //! gets. A hook gives its verdict in a cell that all plugins share, and reads the state of the call
-//! from three more. Calls nest, so each one puts the cells back as it found them.
+//! from three more. Calls nest, so each one puts back the two cells that the next would inherit.
+//! The other two are written before each hook, and saved when a hook makes a call of its own.
 
 use std::cell::Cell;
 use std::ptr;
@@ -12,6 +13,7 @@ use std::rc::Rc;
 use q3_abi::Result;
 use q3_vm::SYSCALL_ARGS;
 
+use super::escape::enter_hook;
 use super::{Activation, game_call_name, syscall_name};
 use crate::log::Severity;
 use crate::plugin::{Export, Hooks, Plugin};
@@ -58,7 +60,7 @@ impl Side {
 /// The memory that plugins keep pointers to.
 pub(crate) struct Cells {
     pub(super) verdict: Cell<i32>,
-    chosen: Cell<isize>,
+    pub(super) chosen: Cell<isize>,
     highest: Cell<i32>,
     real: Cell<isize>,
     pub(super) vars: Cell<Vars>,
@@ -132,14 +134,12 @@ impl Activation<'_> {
         args: &mut Args,
         real: impl FnOnce(&Args) -> Result<isize>,
     ) -> Result<isize> {
-        let Cells { verdict, chosen, highest, real: real_value, .. } = self.cells;
-        let outer = (verdict.get(), chosen.get(), highest.get(), real_value.get());
+        let Cells { highest, real: real_value, .. } = self.cells;
+        let outer = (highest.get(), real_value.get());
         // SAFETY: the caller vouches for all of it.
         let value = unsafe { self.run_steps(route, args, real) };
-        verdict.set(outer.0);
-        chosen.set(outer.1);
-        highest.set(outer.2);
-        real_value.set(outer.3);
+        highest.set(outer.0);
+        real_value.set(outer.1);
         value
     }
 
@@ -185,7 +185,7 @@ impl Activation<'_> {
         Ok(chosen)
     }
 
-    /// One hook's verdict and value.
+    /// One hook's verdict and value. If the hook was stopped by an error, its verdict is `ERROR`.
     #[inline(always)]
     unsafe fn ask(
         &self,
@@ -196,10 +196,13 @@ impl Activation<'_> {
     ) -> (i32, isize) {
         self.cells.verdict.set(verdict::UNUSED);
         // SAFETY: the caller vouches for the hook and the arguments.
-        let mut enter = || unsafe { self.enter_hook(hook, route.number, args) };
-        let value = match route.weight {
-            Some(weight) => plugin.usage.time(weight, enter),
-            None => enter(),
+        let value = unsafe {
+            match route.weight {
+                None => enter_hook(hook, route.number, args, &self.escape),
+                Some(weight) => {
+                    plugin.usage.time(weight, || enter_hook(hook, route.number, args, &self.escape))
+                }
+            }
         };
         (self.cells.verdict.get(), value)
     }

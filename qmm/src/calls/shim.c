@@ -20,21 +20,27 @@ enum { SYSCALL_ARGS = 18, GAME_CALL_ARGS = 12, TEXT_SIZE = 1024, G_ERROR = 1 };
 /* No system maps its first page. */
 enum { LOWEST_ADDRESS = 4096 };
 
-/* An escape is set up twice for each plugin in each syscall, and GCC's own is much cheaper than the
- * C library's. On Windows neither form unwinds, which would need tables that a plugin may lack. */
+/* An escape is set up for every hook, and GCC's own jump is much cheaper than the C library's. On
+ * Windows neither form unwinds, which would need tables that a plugin may lack. */
 #if defined(__GNUC__) && !defined(__clang__)
-typedef void *escape[5];
-#define SET_ESCAPE(place) __builtin_setjmp(place)
-#define TAKE_ESCAPE(place) __builtin_longjmp(place, 1)
+typedef void *mark[5];
+#define SET_MARK(place) __builtin_setjmp(place)
+#define JUMP_TO(place) __builtin_longjmp(place, 1)
 #else
-typedef jmp_buf escape;
+typedef jmp_buf mark;
 #ifdef __MINGW32__
-#define SET_ESCAPE(place) _setjmp(place, NULL)
+#define SET_MARK(place) _setjmp(place, NULL)
 #else
-#define SET_ESCAPE(place) setjmp(place)
+#define SET_MARK(place) setjmp(place)
 #endif
-#define TAKE_ESCAPE(place) longjmp(place, 1)
+#define JUMP_TO(place) longjmp(place, 1)
 #endif
+
+/* escape.rs describes this. Its own records share only the first member. */
+typedef struct escape {
+    void (*take)(struct escape *);
+    mark place;
+} escape;
 
 typedef struct {
     word value;
@@ -49,23 +55,21 @@ word q3vm_syscall(word number, ...);
 
 /* Into a plugin. */
 
-#define GUARDED(slot, call)       \
-    escape here;                  \
-    if (SET_ESCAPE(here) != 0) {  \
-        *(slot) = NULL;           \
-        return 0;                 \
-    }                             \
-    *(slot) = &here;              \
-    word value = (call);          \
-    *(slot) = NULL;               \
-    return value
-
-word q3qmm_enter_hook(word number, word *args, word (*hook)(word, word *), escape **slot) {
-    GUARDED(slot, hook(number, args));
+static void jump(escape *way_out) {
+    JUMP_TO(way_out->place);
 }
 
 word q3qmm_enter(word (*entry)(word, word, word, word, word, word), const word *a, escape **slot) {
-    GUARDED(slot, entry(a[0], a[1], a[2], a[3], a[4], a[5]));
+    escape here;
+    here.take = jump;
+    if (SET_MARK(here.place) != 0) {
+        *slot = NULL;
+        return 0;
+    }
+    *slot = &here;
+    word value = entry(a[0], a[1], a[2], a[3], a[4], a[5]);
+    *slot = NULL;
+    return value;
 }
 
 /* Out of a plugin. */
@@ -73,7 +77,7 @@ word q3qmm_enter(word (*entry)(word, word, word, word, word, word), const word *
 static word dispatch(int target, word key, const word *args) {
     outcome result = q3qmm_dispatch(target, key, args);
     if (result.way_out != NULL) {
-        TAKE_ESCAPE(*result.way_out);
+        result.way_out->take(result.way_out);
     }
     if (result.has_failed) {
         /* This is a function that was planted in a native game, so it leaves as the game would. */

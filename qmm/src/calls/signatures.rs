@@ -18,19 +18,23 @@ pub(super) struct Signature {
     pub count: u8,
     /// False in the gaps between the syscalls' numbers.
     pub exists: bool,
+    /// Whether it exists, and needs nothing but its arguments translated.
+    pub is_usual: bool,
 }
 
 impl Signature {
     pub const fn new(count: u8, pointers: u32) -> Self {
-        Self { pointers, count, exists: true }
+        Self { pointers, count, exists: true, is_usual: true }
     }
 }
 
 pub(super) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
-    by_number(Signature { pointers: 0, count: 0, exists: false }, |row| {
+    by_number(Signature { exists: false, is_usual: false, ..Signature::new(0, 0) }, |row| {
         let bit = |(index, slot)| u32::from(slot == Slot::Pointer) << index;
         let pointers = row.slots().enumerate().map(bit).sum();
-        Signature::new(row.slots().count() as u8, pointers)
+        let is_usual =
+            !matches!(row.number, number::LOCATE_GAME_DATA | number::MEMSET..=number::STRNCPY);
+        Signature { is_usual, ..Signature::new(row.slots().count() as u8, pointers) }
     })
 });
 

@@ -3,6 +3,8 @@
 //! Hooks see what a native game would pass: a QVM's pointers become addresses in this process, and
 //! every other argument is sign-extended from its 32 bits.
 
+use std::rc::Rc;
+
 use q3_abi::{Arguments, Result};
 use q3_vm::{Call, Host, SYSCALL_ARGS};
 
@@ -10,22 +12,97 @@ use super::routing::Route;
 use super::signatures::Signature;
 use super::{Activation, Args, Side};
 use crate::engine::{address, number, pointer};
+use crate::level::FIRST_FUNCTION_ID;
+use crate::plugin::Plugin;
 use crate::usage::SAMPLE_PERIOD;
 
-/// The engine as the game sees it.
+/// Calling a plugin's function makes a syscall with a number from here up.
+const FIRST_PLUGIN_TRAP: i32 = !FIRST_FUNCTION_ID;
+
+/// The engine as any game sees it.
 struct Hooked<'a, 'b>(&'a Activation<'b>);
 
 impl Host for Hooked<'_, '_> {
-    #[inline]
     fn syscall(&mut self, call: &Call<'_>) -> Result<i32> {
-        self.0.syscall(call)
+        self.0.count_syscall();
+        self.0.any_syscall(call)
+    }
+}
+
+/// The same with no plugin hooked, when only what a later one will need is looked at.
+struct Unwatched<'a, 'b>(&'a Activation<'b>);
+
+impl Host for Unwatched<'_, '_> {
+    fn syscall(&mut self, call: &Call<'_>) -> Result<i32> {
+        match call.number() {
+            number::LOCATE_GAME_DATA | FIRST_PLUGIN_TRAP.. => self.0.any_syscall(call),
+            _ => self.0.with_engine(|engine| engine.host.syscall(call)),
+        }
+    }
+}
+
+/// The same for a QVM, by shorter ways. With an array for `Hooks`, no loop over plugins is left.
+struct HookedBytecode<'a, 'b, Hooks: ?Sized> {
+    visit: &'a Activation<'b>,
+    plugins: &'a Hooks,
+    /// Kept from one syscall to the next, since clearing it costs as much as calling the hooks.
+    args: Args,
+}
+
+impl<Hooks: AsRef<[Rc<Plugin>]> + ?Sized> Host for HookedBytecode<'_, '_, Hooks> {
+    fn syscall(&mut self, call: &Call<'_>) -> Result<i32> {
+        let visit = self.visit;
+        if visit.count_syscall() {
+            return visit.any_syscall(call);
+        }
+        match call.number() {
+            number::MEMCPY => {
+                let copy = |args: &Args| visit.memcpy(args);
+                self.route(call, Signature::new(3, 0b011), copy).map(|_| call.int(0))
+            }
+            number::MEMSET => {
+                let fill = |args: &Args| visit.memset(args);
+                self.route(call, Signature::new(3, 0b001), fill).map(|_| call.int(0))
+            }
+            number::SQRT => {
+                let root = |args: &Args| f32::from_bits(args[0] as u32).sqrt().to_bits();
+                self.route(call, Signature::new(1, 0), |args| Some(root(args) as i32))
+            }
+            other => match visit.signature(other).filter(|signature| signature.is_usual) {
+                Some(signature) => self.route(call, signature, |_| None),
+                None => visit.any_syscall(call),
+            },
+        }
+    }
+}
+
+impl<Hooks: AsRef<[Rc<Plugin>]> + ?Sized> HookedBytecode<'_, '_, Hooks> {
+    #[inline(always)]
+    fn route(
+        &mut self,
+        call: &Call<'_>,
+        signature: Signature,
+        shortcut: impl FnOnce(&Args) -> Option<i32>,
+    ) -> Result<i32> {
+        self.visit.read_bytecode(call, signature, &mut self.args);
+        self.visit.route_syscall(self.plugins.as_ref(), call, &mut self.args, None, shortcut)
     }
 }
 
 impl Activation<'_> {
     /// Calls the game. No hook sees that, but they do see the syscalls that it makes.
     pub fn call_unhooked(&self, number: i32, args: &[isize]) -> Result<isize> {
-        let value = self.level.module.call_raw(&mut Hooked(self), number, args);
+        let (module, plugins) = (&self.level.module, &*self.hooked);
+        let (visit, spare) = (self, Args::default());
+        let value = if plugins.is_empty() {
+            module.call_raw(&mut Unwatched(self), number, args)
+        } else if self.memory_base == 0 {
+            module.call_raw(&mut Hooked(self), number, args)
+        } else if let Some(plugins) = plugins.as_array::<1>() {
+            module.call_raw(&mut HookedBytecode { visit, plugins, args: spare }, number, args)
+        } else {
+            module.call_raw(&mut HookedBytecode { visit, plugins, args: spare }, number, args)
+        };
         self.check().and(value)
     }
 
@@ -34,23 +111,15 @@ impl Activation<'_> {
         self.level.module.call_function(&mut Hooked(self), instruction, args)
     }
 
-    #[inline]
-    fn syscall(&self, call: &Call<'_>) -> Result<i32> {
-        let until_sample = self.level.until_sample.get().wrapping_sub(1);
-        self.level.until_sample.set(until_sample);
-        if until_sample == 0 || !self.is_hooked_bytecode {
-            return self.any_syscall(call);
-        }
-        match call.number() {
-            number::MEMCPY => self.memcpy(call),
-            number::MEMSET => self.memset(call),
-            number::SQRT => self.sqrt(call),
-            number::STRNCPY | number::LOCATE_GAME_DATA => self.any_syscall(call),
-            _ => self.usual_syscall(call),
-        }
+    /// Says whether this syscall is one to be timed.
+    #[inline(always)]
+    fn count_syscall(&self) -> bool {
+        let left = self.level.until_sample.get().wrapping_sub(1);
+        self.level.until_sample.set(left);
+        left == 0
     }
 
-    /// Serves every case. The functions after it are shorter ways for a QVM's commonest calls.
+    /// Serves every case, by the long way.
     #[inline(never)]
     fn any_syscall(&self, call: &Call<'_>) -> Result<i32> {
         let (number, level) = (call.number(), self.level);
@@ -59,9 +128,6 @@ impl Activation<'_> {
             level.until_sample.set(SAMPLE_PERIOD);
         }
         let Some(signature) = self.signature(number) else { return self.unknown_syscall(call) };
-        if self.hooked.is_empty() && number != number::LOCATE_GAME_DATA {
-            return self.with_engine(|engine| engine.host.syscall(call));
-        }
         let mut args = [0; SYSCALL_ARGS];
         match self.memory_base {
             0 => self.read_native(call, signature, &mut args)?,
@@ -70,46 +136,31 @@ impl Activation<'_> {
         if number == number::LOCATE_GAME_DATA {
             level.game_data.set(Some(args));
         }
-        let value =
-            self.route_syscall(call, &mut args, is_sample.then_some(SAMPLE_PERIOD), |_| None)?;
+        let value = self.route_syscall(
+            &self.hooked,
+            call,
+            &mut args,
+            is_sample.then_some(SAMPLE_PERIOD),
+            |_| None,
+        )?;
         // These give back their destination, which the game knows by its own address.
         Ok(if matches!(number, number::MEMSET..=number::STRNCPY) { call.int(0) } else { value })
     }
 
-    #[inline(never)]
-    fn usual_syscall(&self, call: &Call<'_>) -> Result<i32> {
-        match self.signature(call.number()) {
-            Some(signature) => self.bytecode_syscall(call, signature, |_| None),
-            None => self.unknown_syscall(call),
-        }
+    #[inline(always)]
+    fn memcpy(&self, &[to, from, len, ..]: &Args) -> Option<i32> {
+        let (to, from) = (self.block(to, len)?, self.block(from, len)?);
+        // SAFETY: both blocks lie in the QVM's memory, which is only ever borrowed as cells.
+        unsafe { to.copy_from(from, len.cast_unsigned()) };
+        Some(0)
     }
 
-    #[inline(never)]
-    fn memcpy(&self, call: &Call<'_>) -> Result<i32> {
-        let copy = |&[to, from, len, ..]: &Args| {
-            let (to, from) = (self.block(to, len)?, self.block(from, len)?);
-            // SAFETY: both blocks lie in the QVM's memory, which is only ever borrowed as cells.
-            unsafe { to.copy_from(from, len.cast_unsigned()) };
-            Some(0)
-        };
-        self.bytecode_syscall(call, Signature::new(3, 0b011), copy).map(|_| call.int(0))
-    }
-
-    #[inline(never)]
-    fn memset(&self, call: &Call<'_>) -> Result<i32> {
-        let fill = |&[to, byte, len, ..]: &Args| {
-            let to = self.block(to, len)?;
-            // SAFETY: as in `memcpy`.
-            unsafe { to.write_bytes(byte as u8, len.cast_unsigned()) };
-            Some(0)
-        };
-        self.bytecode_syscall(call, Signature::new(3, 0b001), fill).map(|_| call.int(0))
-    }
-
-    #[inline(never)]
-    fn sqrt(&self, call: &Call<'_>) -> Result<i32> {
-        let root = |args: &Args| Some(f32::from_bits(args[0] as u32).sqrt().to_bits() as i32);
-        self.bytecode_syscall(call, Signature::new(1, 0), root)
+    #[inline(always)]
+    fn memset(&self, &[to, byte, len, ..]: &Args) -> Option<i32> {
+        let to = self.block(to, len)?;
+        // SAFETY: as in `memcpy`.
+        unsafe { to.write_bytes(byte as u8, len.cast_unsigned()) };
+        Some(0)
     }
 
     /// The pointer to `len` bytes at a host address, if they all lie in the QVM's memory.
@@ -125,25 +176,16 @@ impl Activation<'_> {
     }
 
     #[inline(always)]
-    fn bytecode_syscall(
-        &self,
-        call: &Call<'_>,
-        signature: Signature,
-        shortcut: impl FnOnce(&Args) -> Option<i32>,
-    ) -> Result<i32> {
-        let mut args = [0; SYSCALL_ARGS];
-        self.read_bytecode(call, signature, &mut args);
-        self.route_syscall(call, &mut args, None, shortcut)
-    }
-
-    #[inline(always)]
     fn read_bytecode(&self, call: &Call<'_>, signature: Signature, args: &mut Args) {
-        for (index, arg) in args.iter_mut().enumerate().take(signature.count.into()) {
+        let read = |index: usize| {
             let value = call.int(index) as isize;
-            let is_pointer = signature.pointers >> index & 1 == 1 && value != 0;
+            let is_pointer = (signature.pointers >> index & 1 == 1) & (value != 0);
             let on_host = self.memory_base + (value.cast_unsigned() & self.memory_mask);
-            *arg = std::hint::select_unpredictable(is_pointer, on_host.cast_signed(), value);
-        }
+            std::hint::select_unpredictable(is_pointer, on_host.cast_signed(), value)
+        };
+        // Most syscalls have no more than three, and reading too many is cheaper than a loop.
+        args[..3].copy_from_slice(&[read(0), read(1), read(2)]);
+        (3..SYSCALL_ARGS.min(signature.count.into())).for_each(|index| args[index] = read(index));
     }
 
     #[inline]
@@ -161,13 +203,13 @@ impl Activation<'_> {
     #[inline(always)]
     fn route_syscall(
         &self,
+        plugins: &[Rc<Plugin>],
         call: &Call<'_>,
         args: &mut Args,
         weight: Option<u32>,
         shortcut: impl FnOnce(&Args) -> Option<i32>,
     ) -> Result<i32> {
-        let route =
-            Route { plugins: &self.hooked, side: Side::Syscall, number: call.number(), weight };
+        let route = Route { plugins, side: Side::Syscall, number: call.number(), weight };
         let real = |args: &Args| {
             if let Some(value) = shortcut(args) {
                 return Ok(value as isize);

@@ -119,6 +119,16 @@ fn memory_calls_are_hooked_and_give_a_qvm_its_own_address() {
         assert_eq!(rig.syscall(101, &[Arg::At(900), Arg::Text("abc"), Arg::Int(2)]), 900);
         assert_eq!(rig.syscall(102, &[Arg::Text(""), Arg::At(900), Arg::Int(9)]), FIRST_TEXT);
         assert_eq!(rig.lines(), ["A: xy--"]);
+
+        // With plugins that only watch: overlapping, negative, overlong and null arguments.
+        let mut rig = Rig::running(backend, &[("4.3", ""), ("4.3", "")]);
+        rig.syscall(101, &[Arg::At(900), Arg::Text("abc"), Arg::Int(2)]);
+        rig.syscall(101, &[Arg::At(901), Arg::At(900), Arg::Int(2)]);
+        rig.syscall(100, &[Arg::At(900), Arg::Int(1), Arg::Int(-1)]);
+        rig.syscall(0, &[Arg::At(900)]);
+        assert_eq!(rig.lines(), ["aab"]);
+        assert_eq!(rig.syscall(100, &[Arg::At(-4), Arg::Int(0), Arg::Int(i32::MAX)]), -4);
+        assert!(rig.try_syscall(101, &[Arg::At(900), Arg::At(0), Arg::Int(2)]).is_err());
     }
 }
 

@@ -1,0 +1,86 @@
+//! Calling a plugin's code so that it can be left without returning.
+//!
+//! While the code runs, a slot holds its escape: the address of a record whose first word is a
+//! function. Called with that address, the function makes the call end at once, with no value.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+
+use super::Args;
+use crate::plugin::Export;
+
+/// The most arguments that any export takes.
+pub(super) const EXPORT_ARGS: usize = 6;
+
+pub(super) type Escape = *mut c_void;
+
+unsafe extern "C" {
+    fn q3qmm_enter(export: Export, args: &[isize; EXPORT_ARGS], slot: *mut Escape) -> isize;
+}
+
+/// # Safety
+/// `export` must be a loaded function that takes `args`, or the first few of them.
+#[inline]
+pub(super) unsafe fn enter(export: Export, args: &[isize], slot: &Cell<Escape>) -> isize {
+    let words = std::array::from_fn(|index| args.get(index).copied().unwrap_or(0));
+    // SAFETY: C's calling conventions let a function ignore extra words, and the shim empties the
+    // slot before its record goes away.
+    unsafe { q3qmm_enter(export, &words, slot.as_ptr()) }
+}
+
+/// [`enter`] for a hook. This runs twice for each plugin in each syscall, and in line it takes a
+/// third of the instructions.
+///
+/// # Safety
+/// `hook` must be a loaded hook, and `args` must be right for the call.
+#[cfg(all(target_arch = "x86_64", not(windows)))]
+#[inline(always)]
+pub(super) unsafe fn enter_hook(
+    hook: Export,
+    number: i32,
+    args: &mut Args,
+    slot: &Cell<Escape>,
+) -> isize {
+    let mut record = std::mem::MaybeUninit::<[usize; 4]>::uninit();
+    slot.set(record.as_mut_ptr().cast());
+    let value;
+    // SAFETY: this is a C call, for which the stack is aligned and the clobbers are declared. The
+    // escape puts back the stack pointer and the two registers that cannot be declared, so either
+    // way the block ends as that call would.
+    unsafe {
+        std::arch::asm!(
+            "lea rax, [rip + 2f]",
+            "mov [rcx], rax", "mov [rcx + 8], rsp", "mov [rcx + 16], rbx", "mov [rcx + 24], rbp",
+            "call rdx",
+            "jmp 3f",
+            "2:",
+            "mov rsp, [rdi + 8]", "mov rbx, [rdi + 16]", "mov rbp, [rdi + 24]",
+            "3:",
+            in("rdi") number as isize,
+            in("rsi") args.as_mut_ptr(),
+            in("rdx") hook,
+            in("rcx") slot.get(),
+            lateout("rax") value,
+            out("r12") _, out("r13") _, out("r14") _, out("r15") _,
+            clobber_abi("C"),
+        );
+    }
+    slot.set(std::ptr::null_mut());
+    value
+}
+
+/// [`enter`] for a hook.
+///
+/// # Safety
+/// `hook` must be a loaded hook, and `args` must be right for the call.
+#[cfg(not(all(target_arch = "x86_64", not(windows))))]
+#[inline(always)]
+pub(super) unsafe fn enter_hook(
+    hook: Export,
+    number: i32,
+    args: &mut Args,
+    slot: &Cell<Escape>,
+) -> isize {
+    // SAFETY: the caller vouches for both.
+    unsafe { enter(hook, &[number as isize, crate::engine::address(args.as_mut_ptr())], slot) }
+}
