@@ -58,6 +58,7 @@ impl Server {
                 "Hitch warning: {} msec frame time",
                 (late + interval).as_millis()
             ));
+            self.excuse_silence(late);
         }
         let frames_in = |time: Duration| (time.as_millis() / interval.as_millis()) as u32;
         let frame_at = self.next_frame + interval * frames_in(late);

@@ -67,6 +67,13 @@ impl Guard {
     }
 }
 
+/// Takes a time that depends only on the guess, so it does not give away even the length.
+fn is_right(password: &[u8], guess: &[u8]) -> bool {
+    let pairs = password.iter().cycle().zip(guess);
+    let same = pairs.fold(password.len().ct_eq(&guess.len()), |same, (a, b)| same & a.ct_eq(b));
+    !password.is_empty() && bool::from(same)
+}
+
 impl Server {
     pub(crate) fn answer_rcon(&mut self, from: SocketAddr, password: &[u8], command: &[u8]) {
         let source = from.ip();
@@ -76,9 +83,7 @@ impl Server {
             return;
         }
         let passwords = [RCON_PASSWORD, RCON_PASSWORD2].map(|setting| self.cvars.get(setting));
-        let is_right =
-            |known: &&BStr| !known.is_empty() && bool::from(known.as_bytes().ct_eq(password));
-        let output = if passwords.iter().any(is_right) {
+        let output = if passwords.iter().any(|known| is_right(known, password)) {
             *self.rcon_guard.operators.entry(source) = true;
             info!("Rcon from {source}: {}", Escaped(&self.without_secrets(command)));
             self.run_command(command)

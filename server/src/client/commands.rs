@@ -17,6 +17,8 @@ use crate::settings::{SV_FLOOD_PROTECT, SV_PURE};
 
 /// Old mods copy an argument into a cvar's 256 bytes without checking.
 const MAX_ARGUMENT_LEN: usize = 255;
+/// What would end a console command or a log line that a mod has pasted a client's word into.
+const SEPARATORS: &[u8] = b";\r\n";
 /// With `sv_floodProtect`, the game hears from a player this often.
 const FLOOD_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -30,6 +32,7 @@ pub struct Throttle {
     input: Allowance,
     commands: Allowance,
     userinfo: Allowance,
+    ports: Allowance,
     /// The newest userinfo that came too soon after the others.
     waiting_userinfo: Option<BString>,
     game_command_at: Option<Duration>,
@@ -42,6 +45,12 @@ impl Throttle {
     const COMMANDS: Rate = Rate::per_second(30, 128);
     /// Each change is relayed to every player.
     const USERINFO: Rate = Rate::per_second(1, 5);
+    /// A router changes the port once in a long while. Each change is logged.
+    const PORTS: Rate = Rate::per_second(1, 5);
+
+    pub fn admits_new_port(&mut self, now: Duration) -> bool {
+        self.ports.take(Self::PORTS, now)
+    }
 
     pub fn admits_message(&mut self, now: Duration) -> bool {
         self.messages.take(Self::FRAMES, now)
@@ -130,12 +139,16 @@ impl Server {
             debug!("client text ignored for {}: {}", Escaped(client.name()), Escaped(words.get(0)));
             return Ok(());
         }
+        // No game has such a command, but many quote the name of one that they do not know.
+        if words.get(0).iter().any(|byte| SEPARATORS.contains(byte)) {
+            return Ok(());
+        }
         // Old mods paste a vote's arguments into a console command.
         for argument in words.arguments_mut() {
             argument.truncate(MAX_ARGUMENT_LEN);
             argument
                 .iter_mut()
-                .filter(|byte| b";\r\n".contains(byte))
+                .filter(|byte| SEPARATORS.contains(byte))
                 .for_each(|byte| *byte = b' ');
         }
         self.call_game_with(Rc::new(words), GameCall::ClientCommand(number)).map(drop)

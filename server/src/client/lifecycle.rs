@@ -105,6 +105,13 @@ impl Server {
         client.phase = Phase::Gone { until: self.now + seconds(self.cvars.get(SV_ZOMBIETIME)) };
     }
 
+    /// Leaves a time in which the server was not listening out of every client's silence.
+    pub(crate) fn excuse_silence(&mut self, stall: Duration) {
+        for human in self.clients.iter_mut().filter_map(|(_, client)| client.as_human_mut()) {
+            human.link.heard_at = self.now.min(human.link.heard_at + stall);
+        }
+    }
+
     /// Frees the slots of those who have gone, and drops those who have fallen silent.
     pub(crate) fn check_timeouts(&mut self) -> Result {
         let timeout = seconds(self.cvars.get(SV_TIMEOUT));

@@ -78,13 +78,16 @@ impl Link {
         self.acknowledged
     }
 
-    /// Notes that the client had message `sequence` when it sent what arrived at `arrived`.
-    pub fn acknowledge(&mut self, sequence: u32, arrived: Duration) {
+    /// Notes that the client had message `sequence` when it sent what arrived at `arrived`,
+    /// and says whether that is news of a snapshot.
+    pub fn acknowledge(&mut self, sequence: u32, arrived: Duration) -> bool {
         self.acknowledged = sequence;
         let sent = &mut self.sent[sequence as usize % SNAPSHOT_WINDOW];
-        if let Some(since) = sent.awaited_since.take_if(|_| sent.sequence == sequence) {
+        let awaited_since = sent.awaited_since.take_if(|_| sent.sequence == sequence);
+        if let Some(since) = awaited_since {
             sent.round_trip = arrived.saturating_sub(since).as_micros().try_into().ok();
         }
+        awaited_since.is_some()
     }
 
     /// The mean round trip of recent snapshots, in milliseconds.

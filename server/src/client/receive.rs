@@ -149,6 +149,7 @@ impl Client {
         let header = reader.header();
         if header.acknowledged_message >= channel.outgoing_sequence()
             || !human.throttle.admits_message(arrived)
+            || from != link.address && !human.throttle.admits_new_port(arrived)
             || !reliable.acknowledge(header.acknowledged_command)
         {
             return None;
@@ -158,9 +159,8 @@ impl Client {
             (link.channel, link.address) = (channel, from);
         }
         link.heard_at = arrived;
-        link.acknowledge(header.acknowledged_message, arrived);
-        if is_playing {
-            reliable.settle(arrived, MIN_COMMAND_LAG.max(link.snapshot_interval * 2));
+        if link.acknowledge(header.acknowledged_message, arrived) && is_playing {
+            reliable.settle(arrived, MIN_COMMAND_LAG);
         }
         Some(reader)
     }

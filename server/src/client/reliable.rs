@@ -13,6 +13,8 @@ use q3_net::limits::COMMAND_WINDOW as RING;
 
 /// How far numbering may run ahead of what has been run. The rest of the ring is for a farewell.
 const WINDOW: u32 = 60;
+/// A client runs a command once it has this many later snapshots. Loss and a low rate delay those.
+const SNAPSHOT_LAG: u32 = 2;
 /// The most unacknowledged text. Every message repeats it, and needs room for a snapshot too.
 const MAX_IN_FLIGHT: usize = 4096;
 /// A client this far behind misses chat, so that talk alone can never get it dropped.
@@ -37,6 +39,8 @@ pub struct Reliable {
     settled: u32,
     /// An acknowledgement that is waiting to count as settled, and when it came.
     settling: (u32, Duration),
+    /// How many snapshots the client has had since then.
+    snapshots_since: u32,
 }
 
 impl Default for Reliable {
@@ -49,6 +53,7 @@ impl Default for Reliable {
             acknowledged: 0,
             settled: 0,
             settling: (0, Duration::ZERO),
+            snapshots_since: 0,
         }
     }
 }
@@ -133,18 +138,20 @@ impl Reliable {
         plausible
     }
 
-    /// Notes that the client is playing at `now`, and so has run what it acknowledged `lag` ago.
+    /// Notes that the client is playing and has one more snapshot at `now`. Given enough of those,
+    /// it has run what it acknowledged `lag` ago.
     pub fn settle(&mut self, now: Duration, lag: Duration) {
         let (number, since) = self.settling;
-        if now >= since + lag {
+        self.snapshots_since += 1;
+        if now >= since + lag && self.snapshots_since >= SNAPSHOT_LAG {
             self.settled = number;
-            self.settling = (self.acknowledged, now);
+            (self.settling, self.snapshots_since) = ((self.acknowledged, now), 0);
         }
     }
 
     /// Notes that the client has begun to play, and has yet to run what it got while loading.
     pub fn start_settling(&mut self, now: Duration) {
-        self.settling = (self.settled, now);
+        (self.settling, self.snapshots_since) = ((self.settled, now), 0);
     }
 }
 
@@ -167,10 +174,13 @@ mod tests {
         let (mut reliable, lag) = (queue(200, "cs 1 x"), Duration::from_millis(100));
         reliable.release();
         assert!(reliable.acknowledge(WINDOW));
-        reliable.settle(lag, lag);
+        // The second snapshot starts the wait. After it, time alone is not enough.
+        for now in [lag, lag, lag * 9] {
+            reliable.settle(now, lag);
+        }
         reliable.release();
         assert_eq!(reliable.last_number(), WINDOW);
-        reliable.settle(lag * 2, lag);
+        reliable.settle(lag * 9, lag);
         reliable.release();
         assert_eq!(reliable.last_number(), 2 * WINDOW);
     }

@@ -45,7 +45,8 @@ impl Server {
         };
         let Some((human, reliable)) = client.split() else { return Ok(()) };
         // One is still on its way. If that is out of date, the client's answer will show it.
-        if human.link.channel.has_pending() && human.link.acknowledged() < human.gamestate_message {
+        let channel = &human.link.channel;
+        if channel.has_pending() && channel.outgoing_sequence() == human.gamestate_message + 1 {
             return Ok(());
         }
         debug!("sending the gamestate to client {number}");

@@ -12,6 +12,7 @@ mod table;
 mod unknown;
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use q3_abi::Result;
 use q3_base::Words;
@@ -24,6 +25,10 @@ use table::Needs;
 
 /// A rotation of missing maps is walked this far in one go, and further in the next frame.
 const MAX_ROUNDS: usize = 16;
+/// After this long, or this many maps, the other commands wait a frame. A script or a game that
+/// loads maps in a loop then still leaves the operator a way in.
+const MAX_TURN: Duration = Duration::from_secs(5);
+const MAX_STARTS: i32 = 8;
 
 const SET_COMMANDS: [&str; 4] = ["set", "seta", "sets", "setu"];
 
@@ -115,7 +120,10 @@ impl Server {
 
     fn run_buffer(&mut self) {
         self.console.is_waiting = false;
+        let (starts, deadline) = (self.level.starts(), self.clock.now() + MAX_TURN);
         while self.life != Life::Ended
+            && self.level.starts() - starts < MAX_STARTS
+            && self.clock.now() < deadline
             && let Some(command) = self.console.buffer.next()
         {
             let outcome = self.execute(&command);

@@ -191,6 +191,7 @@ impl Server {
         self.flush_game_files();
         // Loading is no reason to hurry through frames.
         self.now = self.now.max(self.clock.now());
+        self.excuse_silence(self.now.saturating_sub(self.next_frame));
         self.next_frame = self.now + self.frame_interval();
         Ok(())
     }

@@ -124,6 +124,11 @@ impl Stage {
         if self.last_id % 2 == 0 { SnapshotFlags::empty() } else { SnapshotFlags::SERVER_COUNT }
     }
 
+    /// A number that goes up by one each time that a game starts.
+    pub fn starts(&self) -> i32 {
+        self.last_id
+    }
+
     fn next_id(&mut self) -> i32 {
         self.last_id += 1;
         self.last_id

@@ -1,6 +1,6 @@
 use q3_abi::syscalls::ConsoleCalls;
 use q3_abi::{Buffer, CalendarTime, CvarCopy, EntityFlags, GameError, Place, Result};
-use q3_base::text::Escaped;
+use q3_base::text::{Escaped, cut};
 use q3_base::{BString, Words, info};
 use q3_cvar::{Command, Flags, Origin, Refusal, Source};
 
@@ -9,6 +9,11 @@ use crate::Server;
 /// The syscall that looks up extensions. Games find its number in the cvar `//trap_GetValue`.
 pub const EXTENSION_CALL: i32 = 700;
 const DESCRIBE_CALL: u32 = 582;
+
+/// Twice what the C engines print at once. A string without its NUL can run on for megabytes.
+const MAX_MESSAGE_LEN: usize = 16 << 10;
+/// Games format an error in this much, and it must fit in `com_errorMessage` once escaped.
+const MAX_ERROR_LEN: usize = 1024;
 
 /// When the game wants its console text run.
 const NOW: i32 = 0;
@@ -27,12 +32,12 @@ impl Server {
 
 impl ConsoleCalls for Server {
     fn print(&mut self, text: BString) -> Result {
-        self.console.output.print(&text);
+        self.console.output.print(cut(&text, MAX_MESSAGE_LEN));
         Ok(())
     }
 
     fn error(&mut self, text: BString) -> Result {
-        Err(GameError::new(Escaped(text.trim_ascii())))
+        Err(GameError::new(Escaped(cut(text.trim_ascii(), MAX_ERROR_LEN))))
     }
 
     fn milliseconds(&mut self) -> Result<i32> {
