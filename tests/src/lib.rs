@@ -13,6 +13,7 @@
 mod arena;
 mod bot_match;
 mod log;
+mod puppet;
 mod setup;
 
 use std::time::Duration;
@@ -20,6 +21,7 @@ use std::time::Duration;
 pub use arena::{Arena, Network, Player, PlayerId};
 pub use bot_match::BotMatch;
 pub use log::Log;
+pub use puppet::{PUPPET_ENTITIES, Puppet, Value, tiny_map};
 pub use setup::{QVM_MOD, Setup};
 
 /// A number of seconds.

@@ -76,6 +76,13 @@ impl Setup {
         Self { _native_game: Some(lock), ..Self::new(BASEOA) }
     }
 
+    /// With nothing but the files that are added to it.
+    pub fn without_data() -> Self {
+        let setup = Self::new(BASEOA);
+        let home = setup.home().display().to_string();
+        setup.set("fs_basepath", home)
+    }
+
     fn new(game: &'static str) -> Self {
         let home = tempfile::tempdir().expect("a temporary folder");
         let (clock, commands, environment) = Default::default();

@@ -11,3 +11,4 @@ mod namespace;
 mod operators;
 mod oracle;
 mod real_client;
+mod robustness;

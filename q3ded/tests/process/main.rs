@@ -10,6 +10,9 @@ mod harness;
 mod http;
 mod logging;
 mod network;
+// An emulator has its own appetite for memory and time.
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod scarcity;
 #[cfg(unix)]
 mod signals;
 #[cfg(unix)]

@@ -7,3 +7,4 @@ mod operators;
 mod play;
 mod plugins;
 mod report;
+mod robustness;
