@@ -26,7 +26,7 @@ const QUERY_INTERVAL: Duration = Duration::from_millis(150);
 const CPU: &str = "% of a core";
 const MEMORY: &str = "resident MiB";
 
-pub const LOADS: [Load; 7] = [
+pub const LOADS: [Load; 8] = [
     Load {
         name: "32 players, am_thornish",
         run: |program, time| players(program, time, LARGE_MAP, 32),
@@ -39,7 +39,8 @@ pub const LOADS: [Load; 7] = [
         name: "32 players, wrackdm17",
         run: |program, time| players(program, time, SMALL_MAP, 32),
     },
-    Load { name: "24 bots, am_thornish", run: bots },
+    Load { name: "24 bots, am_thornish", run: |program, time| bots(program, time, LARGE_MAP, 24) },
+    Load { name: "16 bots, wrackdm17", run: |program, time| bots(program, time, SMALL_MAP, 16) },
     Load { name: "Empty, am_thornish", run: empty },
     Load { name: "Launch, wrackdm17", run: launch },
     Load { name: "Change to am_thornish", run: change_map },
@@ -65,11 +66,10 @@ fn players(program: &Program, time: Duration, map: &str, clients: u8) -> Result<
     ])
 }
 
-fn bots(program: &Program, time: Duration) -> Result<Figures> {
-    const COUNT: usize = 24;
-    let server = Server::start(program, LARGE_MAP, 20)?;
+fn bots(program: &Program, time: Duration, map: &str, count: usize) -> Result<Figures> {
+    let server = Server::start(program, map, 20)?;
     for name in
-        ["Sarge", "Major", "Grunt", "Angelyss", "Kyonshi", "Gargoyle"].iter().cycle().take(COUNT)
+        ["Sarge", "Major", "Grunt", "Angelyss", "Kyonshi", "Gargoyle"].iter().cycle().take(count)
     {
         // Added all at once, they overflow each other's commands on the peers.
         server.type_line(&format!("addbot {name} 4"))?;
@@ -77,7 +77,7 @@ fn bots(program: &Program, time: Duration) -> Result<Figures> {
     }
     sleep(WARM_UP);
     let (cpu, ()) = server.cpu_during(|| sleep(time))?;
-    server.await_status(QUERY_INTERVAL, |status| status.lines().count() == 2 + COUNT)?;
+    server.await_status(QUERY_INTERVAL, |status| status.lines().count() == 2 + count)?;
     Ok(vec![(CPU, cpu), (MEMORY, server.resident_mib()?)])
 }
 

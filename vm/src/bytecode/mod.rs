@@ -142,6 +142,18 @@ impl Machine {
         frame: u32,
     ) -> Result<i32> {
         self.budget.count_syscall()?;
+        self.short_syscall(module, host, number, frame)
+    }
+
+    /// The same for one that is too quick to need a look at the clock.
+    #[inline]
+    pub fn short_syscall(
+        &self,
+        module: &Module,
+        host: &mut dyn Host,
+        number: i32,
+        frame: u32,
+    ) -> Result<i32> {
         self.free_stack.set(frame);
         host.syscall(&Call::from_guest(module, &self.memory, number, frame))
     }

@@ -191,8 +191,14 @@ impl<'a> Activation<'a> {
     fn short_block(&self, register: usize) -> Option<(u32, u32, usize)> {
         let call = self.call(register, 0);
         let (to, second, len) = (call.int(0) as u32, call.int(1) as u32, call.int(2) as usize);
-        (self.machine.inlines_intrinsics() && to != 0 && len <= LONG_COPY)
-            .then_some((to, second, len))
+        (to != 0 && len <= LONG_COPY).then_some((to, second, len))
+    }
+
+    /// Shows the host such a `memset` or `memcpy`. They are two in five of all syscalls.
+    #[inline(always)]
+    fn show_host(&mut self, register: usize, number: i32) -> i64 {
+        let (module, machine, frame) = (self.module, self.machine, self.frame(register));
+        self.serve(|host| machine.short_syscall(module, host, number, frame))
     }
 }
 
@@ -218,6 +224,9 @@ abi! {
         let Some((to, byte, len)) = activation.short_block(register) else {
             return intrinsic(activation, register, MEMSET);
         };
+        if !activation.machine.inlines_intrinsics() {
+            return activation.show_host(register, MEMSET);
+        }
         intrinsics::fill(&activation.machine.memory().starting_at(to)[..len], byte as u8);
         0
     }
@@ -226,6 +235,9 @@ abi! {
         let Some((to, from @ 1.., len)) = activation.short_block(register) else {
             return intrinsic(activation, register, MEMCPY);
         };
+        if !activation.machine.inlines_intrinsics() {
+            return activation.show_host(register, MEMCPY);
+        }
         activation.machine.memory().copy(to, from, len);
         0
     }
