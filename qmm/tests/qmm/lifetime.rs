@@ -171,7 +171,7 @@ fn plugins_come_from_the_home_path_then_the_base_path_or_from_an_absolute_path()
         ("home/mod/both", "Home"),
         ("base/mod/both", "Hidden"),
         ("base/mod/addons/only", "Base"),
-        ("base/shared/beside", "Beside"),
+        ("base/common/beside", "Beside"),
         ("base/mod/broken", "Fallback"),
         ("far", "Far"),
     ] {
@@ -179,7 +179,7 @@ fn plugins_come_from_the_home_path_then_the_base_path_or_from_an_absolute_path()
     }
     rig.install("broken", b"junk");
     let far = rig.path("far").display().to_string();
-    rig.list(&["both", "addons/only", "../shared/beside", "broken", &far, "./both"].map(file_name));
+    rig.list(&["both", "addons/only", "../common/beside", "broken", &far, "./both"].map(file_name));
     rig.start().unwrap();
     let (errors, loaded): (Vec<_>, Vec<_>) =
         rig.probe_lines().into_iter().partition(|line| line.starts_with("[Error]"));
