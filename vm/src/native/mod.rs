@@ -13,7 +13,7 @@ use std::ptr;
 
 use q3_abi::Result;
 
-pub use names::{native_library_names, native_stub_name};
+pub use names::native_library_names;
 
 use crate::call::Failure;
 use crate::{Call, GAME_CALL_ARGS, Host, LibraryError, Module, SYSCALL_ARGS};
