@@ -58,7 +58,12 @@ impl Flags {
     pub fn generated_text(&self) -> io::Result<Option<Vec<u8>>> {
         let mut text = Vec::new();
         if self.man_page {
-            clap_mangen::Man::new(Self::command()).render(&mut text)?;
+            let page = clap_mangen::Man::new(Self::command());
+            page.render_title(&mut text)?;
+            page.render_name_section(&mut text)?;
+            page.render_synopsis_section(&mut text)?;
+            page.render_options_section(&mut text)?;
+            text.extend_from_slice(include_bytes!("manual.roff"));
         } else if let Some(shell) = self.completions {
             clap_complete::generate(shell, &mut Self::command(), "q3ded", &mut text);
         }

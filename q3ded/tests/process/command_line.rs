@@ -11,6 +11,7 @@ fn help_and_generated_texts_go_to_standard_output() {
         ("--help", "+set net_port"),
         ("--version", env!("CARGO_PKG_VERSION")),
         ("--man-page", ".TH q3ded 1"),
+        ("--man-page", ".SH ENVIRONMENT"),
         ("--completions=bash", "--health"),
     ];
     for (flag, expected) in cases {
