@@ -245,7 +245,10 @@ pub fn is_assignment(words: &Words) -> bool {
 
 /// The run-time checks that the settings name.
 fn check_value(check: &str, value: &[u8]) -> std::result::Result<(), String> {
-    match parse_networks(value).find_map(std::result::Result::err).filter(|_| check == "networks") {
+    match parse_networks(value)
+        .find_map(std::result::Result::err)
+        .filter(|_| check == "address list")
+    {
         Some(word) => {
             Err(format!("{} is not an address or a network such as 10.0.0.0/8", Escaped(word)))
         }
