@@ -70,7 +70,7 @@ impl<'a, A: Arguments> ArgumentReader<'a, A> {
     }
 
     /// The next argument, or an error that names it and the syscall.
-    #[inline]
+    #[inline(always)]
     pub fn take<T: Argument<'a>>(&mut self) -> Result<T> {
         let index = self.index;
         self.index += T::SLOTS.len();

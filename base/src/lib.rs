@@ -2,6 +2,7 @@
 //!
 //! Text is bytes wherever a client, a mod or a file can supply it, and only ASCII case is folded.
 
+mod cache;
 pub mod info;
 pub mod number;
 pub mod text;
@@ -10,6 +11,7 @@ mod vector;
 mod words;
 
 pub use bstr::{BStr, BString, ByteSlice, ByteVec};
+pub use cache::prefetch;
 pub use info::Info;
 pub use tokens::Tokens;
 pub use vector::{Axes, Bounds, Vec3};

@@ -65,6 +65,7 @@ impl Bots {
     /// Runs `call` if it is one of the bot library's.
     ///
     /// Afterwards the server must drain [`Self::next_client_command`], before it returns to the game.
+    #[inline(always)]
     pub fn syscall(&mut self, engine: &impl Engine, call: &impl Arguments) -> Option<Result<i32>> {
         let context = &mut Context { bots: self, engine };
         BotNavigationCalls::dispatch(context, call)
@@ -76,6 +77,12 @@ impl Bots {
             .or_else(|| BotWeaponCalls::dispatch(context, call))
             .or_else(|| BotChatCalls::dispatch(context, call))
             .or_else(|| BotScriptCalls::dispatch(context, call))
+    }
+
+    /// Whether a bot has typed anything.
+    #[inline]
+    pub fn has_client_commands(&self) -> bool {
+        self.actions.has_commands()
     }
 
     /// The oldest command that a bot has typed, such as `say hello`.

@@ -98,6 +98,12 @@ impl Actions {
     pub fn next_command(&mut self) -> Option<(ClientNum, BString)> {
         self.commands.pop_front()
     }
+
+    /// Whether there is such a command.
+    #[inline]
+    pub fn has_commands(&self) -> bool {
+        !self.commands.is_empty()
+    }
 }
 
 /// The client that the game calls `number`. One that cannot exist is logged.

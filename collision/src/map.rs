@@ -5,7 +5,7 @@ use std::io::Read;
 use std::ops::Range;
 
 use q3_abi::{Contents, Trace};
-use q3_base::{Bounds, Vec3};
+use q3_base::{Bounds, Vec3, prefetch};
 
 use crate::brush::Brushes;
 use crate::error::MapError;
@@ -142,7 +142,19 @@ impl Map {
 
     /// What the world is made of at `point`. Patches have no volume, so they never count.
     pub fn contents(&self, point: Vec3) -> Contents {
+        if self.shortcuts.get() && self.is_in_the_open(point) {
+            return Contents::empty();
+        }
         self.model_contents(ModelId::WORLD, point)
+    }
+
+    /// Starts to fetch what a short sweep will need, if its box has this lowest corner.
+    #[inline]
+    pub fn prefetch(&self, corner: Vec3) {
+        if let Some(around) = self.nearby.grid.around(WideBounds::new(Bounds::new(corner, corner))) {
+            prefetch(around.pieces);
+            self.tree.node(around.entrance).into_iter().for_each(prefetch);
+        }
     }
 
     /// The leaf that holds `point`.

@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use q3_abi::{Contents, Trace};
-use q3_base::Bounds;
+use q3_base::{Bounds, Vec3};
 use wide::{f32x4, i16x8};
 
 use crate::brush::Contact;
@@ -142,6 +142,18 @@ impl Map {
             );
         }
         Some(())
+    }
+
+    /// Whether the grid shows that no brush holds `point`, which spares a walk down the tree.
+    #[inline]
+    pub(crate) fn is_in_the_open(&self, point: Vec3) -> bool {
+        let spot = WideBounds::new(Bounds::new(point, point));
+        let misses = |piece: usize| {
+            let brush = self.brushes.list.get(piece);
+            brush.is_none_or(|brush| !self.brushes.holds(brush, point)).then_some(())
+        };
+        let around = self.nearby.grid.around(spot);
+        around.and_then(|it| self.nearby.each_overlapping(it.pieces, spot, misses)).is_some()
     }
 
     #[inline]

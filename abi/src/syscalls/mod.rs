@@ -5,7 +5,7 @@
 //! so a missing handler is a compile error. The same rows tell plugins and logs each call's name and
 //! which of its arguments are pointers.
 
-use crate::Slot;
+use crate::{ArgumentReader, Arguments, Slot};
 
 macro_rules! syscalls {
     (@result) => { () };
@@ -28,15 +28,15 @@ macro_rules! syscalls {
             )*
 
             /// Runs `call` if it belongs to this group.
-            #[inline]
+            #[inline(always)]
             fn dispatch(&mut self, call: &impl $crate::Arguments) -> Option<$crate::Result<i32>> {
-                let mut arguments = $crate::ArgumentReader::new(call);
-                match call.number() {
-                    $($number => Some($crate::syscalls::run(|| {
-                        self.$method($(arguments.take::<$type>()?),*)
-                    })),)*
-                    _ => None,
-                }
+                let outcome = match call.number() {
+                    $($number => $crate::syscalls::run(self, call, |this, _arguments| {
+                        this.$method($(_arguments.take::<$type>()?),*)
+                    }),)*
+                    _ => return None,
+                };
+                Some(outcome.map(|bits| bits as i32))
             }
         }
 
@@ -162,10 +162,15 @@ impl Returned for crate::Contents {
     }
 }
 
-/// Keeps each handler in a function of its own, so that `dispatch` is only a jump table.
+/// Keeps each handler in a function of its own, so that a chain of `dispatch` calls merges into one
+/// jump table. The result is as wide as the error, which lets both come back in registers.
 #[inline(never)]
-fn run<T: Returned>(handler: impl FnOnce() -> crate::Result<T>) -> crate::Result<i32> {
-    handler().map(T::bits)
+fn run<'a, H: ?Sized, A: Arguments, T: Returned>(
+    host: &mut H,
+    call: &'a A,
+    handler: impl FnOnce(&mut H, &mut ArgumentReader<'a, A>) -> crate::Result<T>,
+) -> crate::Result<isize> {
+    handler(host, &mut ArgumentReader::new(call)).map(|value| value.bits() as isize)
 }
 
 #[cfg(test)]

@@ -45,16 +45,16 @@ pub struct Moves<'a> {
 }
 
 impl Moves<'_> {
-    /// Decodes the commands. The first few usually repeat those of earlier messages.
-    pub fn decode(mut self, key: CommandKey) -> Result<UserCommands> {
+    /// Replaces `commands` with these. The first few usually repeat those of earlier messages.
+    pub fn decode(mut self, key: CommandKey, commands: &mut UserCommands) -> Result<()> {
         let count = checked_count(self.input.u8()?.into())?;
-        let mut commands = UserCommands::new();
+        commands.clear();
         let mut command = UserCommand::default();
         for _ in 0..count {
             command = user_command::read(&mut self.input, key, &command)?;
             commands.push(command);
         }
-        Ok(commands)
+        Ok(())
     }
 }
 

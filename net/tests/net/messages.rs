@@ -79,7 +79,9 @@ fn full_client_message() -> Vec<u8> {
 fn client_moves(message: &[u8]) -> Result<Vec<UserCommand>> {
     for item in ClientReader::new(message)? {
         if let ClientItem::Moves(moves) = item? {
-            return Ok(moves.decode(CommandKey::new(1, 2, b"cs"))?.to_vec());
+            let mut commands = q3_net::UserCommands::new();
+            moves.decode(CommandKey::new(1, 2, b"cs"), &mut commands)?;
+            return Ok(commands.to_vec());
         }
     }
     Ok(Vec::new())

@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use q3_base::prefetch;
 use q3_net::Netchan;
 use q3_net::limits::{MAX_DELTA_AGE, SNAPSHOT_WINDOW};
 
@@ -20,6 +21,23 @@ struct Sent {
     awaited_since: Option<Duration>,
     /// In microseconds.
     round_trip: Option<u32>,
+}
+
+/// The sum of the round trips that [`Sent`] messages still hold.
+#[derive(Default)]
+struct RoundTrips {
+    count: u64,
+    micros: u64,
+}
+
+impl RoundTrips {
+    fn add(&mut self, trip: u32) {
+        (self.count, self.micros) = (self.count + 1, self.micros + u64::from(trip));
+    }
+
+    fn remove(&mut self, trip: u32) {
+        (self.count, self.micros) = (self.count - 1, self.micros - u64::from(trip));
+    }
 }
 
 /// The server's end of a connection.
@@ -47,7 +65,8 @@ pub struct Link {
     acknowledged: u32,
     /// When the rate allows the next datagram.
     clear_at: Duration,
-    sent: [Sent; SNAPSHOT_WINDOW],
+    sent: Box<[Sent; SNAPSHOT_WINDOW]>,
+    round_trips: RoundTrips,
     /// The snapshots in those messages. They are large, and far less often read.
     views: Vec<Option<View>>,
 }
@@ -68,9 +87,15 @@ impl Link {
             snapshot_time: 0,
             acknowledged: 0,
             clear_at: now,
-            sent: [Sent::default(); SNAPSHOT_WINDOW],
+            sent: Box::default(),
+            round_trips: RoundTrips::default(),
             views: vec![None; SNAPSHOT_WINDOW],
         }
+    }
+
+    /// Starts to fetch what the next acknowledgement is likely to need.
+    pub fn prefetch(&self) {
+        prefetch(&self.sent[self.acknowledged.wrapping_add(1) as usize % SNAPSHOT_WINDOW]);
     }
 
     /// The latest message that the client has.
@@ -86,16 +111,15 @@ impl Link {
         let awaited_since = sent.awaited_since.take_if(|_| sent.sequence == sequence);
         if let Some(since) = awaited_since {
             sent.round_trip = arrived.saturating_sub(since).as_micros().try_into().ok();
+            sent.round_trip.into_iter().for_each(|trip| self.round_trips.add(trip));
         }
         awaited_since.is_some()
     }
 
     /// The mean round trip of recent snapshots, in milliseconds.
     pub fn ping(&self) -> i32 {
-        let round_trips = self.sent.iter().filter_map(|sent| sent.round_trip);
-        let (count, total) =
-            round_trips.fold((0, 0), |(count, total), trip| (count + 1, total + u64::from(trip)));
-        total
+        let RoundTrips { count, micros } = self.round_trips;
+        micros
             .checked_div(count * 1000)
             .map_or(MAX_PING, |mean| mean.clamp(1, MAX_PING as u64) as i32)
     }
@@ -141,6 +165,7 @@ impl Link {
         let sequence = self.channel.send(message, key)?;
         let (slot, awaited_since) =
             (sequence as usize % SNAPSHOT_WINDOW, view.is_some().then_some(now));
+        self.sent[slot].round_trip.into_iter().for_each(|trip| self.round_trips.remove(trip));
         self.sent[slot] = Sent { sequence, awaited_since, round_trip: None };
         self.views[slot] = view;
         Ok(sequence)

@@ -68,9 +68,10 @@ pub struct Client {
 }
 
 /// What drives a client.
+#[expect(clippy::large_enum_variant, reason = "a box would be one more cache miss per packet")]
 pub enum Driver {
     /// A person, over the network.
-    Human(Box<Human>),
+    Human(Human),
     /// The game itself.
     Bot(Sight),
 }
@@ -113,7 +114,7 @@ impl Client {
             voice: Default::default(),
             throttle: Default::default(),
         };
-        Self::new(Phase::Connected, userinfo, Driver::Human(Box::new(human)))
+        Self::new(Phase::Connected, userinfo, Driver::Human(human))
     }
 
     /// A bot, which needs no time to load.

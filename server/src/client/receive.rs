@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use q3_abi::{ClientNum, GameCall, Result, UserCommand};
-use q3_net::{ClientHeader, ClientItem, ClientReader, CommandKey, Moves, Netchan};
+use q3_net::{ClientHeader, ClientItem, ClientReader, CommandKey, Moves, Netchan, UserCommands};
 use tracing::{debug, info};
 
 use super::{Client, Phase};
@@ -24,6 +24,10 @@ impl Server {
         let number = Netchan::peek_qport(datagram)
             .and_then(|qport| self.clients.by_connection(from.ip(), qport));
         let Some(number) = number.filter(|_| self.level.is_running()) else { return Ok(()) };
+        let world = &self.level.get()?.world;
+        world.prefetch_player(number);
+        self.clients.prefetch(number);
+        world.prefetch_surroundings(number);
         let Some(client) = self.clients.get_mut(number).filter(|client| client.is_present()) else {
             return Ok(());
         };
@@ -84,12 +88,11 @@ impl Server {
             header.acknowledged_message,
             reliable.text(header.acknowledged_command),
         );
-        let Ok(commands) = moves
-            .decode(key)
-            .inspect_err(|error| debug!("bad input from client {number}: {error}"))
-        else {
+        let mut commands = UserCommands::new();
+        if let Err(error) = moves.decode(key, &mut commands) {
+            debug!("bad input from client {number}: {error}");
             return Ok(());
-        };
+        }
         let (Some(&first), Some(&last)) = (commands.first(), commands.last()) else {
             return Ok(());
         };
@@ -102,8 +105,7 @@ impl Server {
             _ => return Ok(()),
         }
         // Each message repeats earlier input, and some of that may be from before a change of map.
-        for command in
-            commands.into_iter().filter(|command| command.server_time <= last.server_time)
+        for &command in commands.iter().filter(|command| command.server_time <= last.server_time)
         {
             let now = self.now;
             let is_new = |client: &mut Client| {

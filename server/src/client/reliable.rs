@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
+use q3_base::prefetch;
 use q3_net::limits::COMMAND_WINDOW as RING;
 
 /// How far numbering may run ahead of what has been run. The rest of the ring is for a farewell.
@@ -32,7 +33,7 @@ pub struct Overflow;
 /// The sending end of a client's reliable commands.
 pub struct Reliable {
     backlog: VecDeque<Command>,
-    ring: [Command; RING],
+    ring: Box<[Command; RING]>,
     numbered: u32,
     acknowledged: u32,
     /// The last command that the client has had time to run.
@@ -48,7 +49,7 @@ impl Default for Reliable {
         let empty = Command::default();
         Self {
             backlog: VecDeque::new(),
-            ring: std::array::from_fn(|_| empty.clone()),
+            ring: Box::new(std::array::from_fn(|_| empty.clone())),
             numbered: 0,
             acknowledged: 0,
             settled: 0,
@@ -59,6 +60,11 @@ impl Default for Reliable {
 }
 
 impl Reliable {
+    /// Starts to fetch the text that the client's next message is likely to be keyed with.
+    pub fn prefetch(&self) {
+        self.text(self.acknowledged).first().into_iter().for_each(prefetch);
+    }
+
     /// Queues a command.
     pub fn push(&mut self, command: &Command) -> Result<(), Overflow> {
         let is_chat =

@@ -3,9 +3,10 @@
 use std::net::{IpAddr, SocketAddr};
 
 use q3_abi::{ClientNum, MAX_CLIENTS};
+use q3_base::prefetch;
 use rustc_hash::FxHashMap;
 
-use super::{Client, Human};
+use super::{Client, Driver, Human};
 
 /// The clients, by number.
 #[derive(Default)]
@@ -38,6 +39,16 @@ impl Slots {
     /// The number of a slot that exists.
     pub fn number(&self, number: i32) -> Option<ClientNum> {
         ClientNum::new(number).filter(|number| number.index() < self.capacity())
+    }
+
+    /// Starts to fetch what a message from this client will need.
+    #[inline]
+    pub fn prefetch(&self, number: ClientNum) {
+        self.slots.get(number.index()).into_iter().for_each(prefetch);
+        if let Some(client @ Client { driver: Driver::Human(human), .. }) = self.get(number) {
+            client.reliable.prefetch();
+            human.link.prefetch();
+        }
     }
 
     /// Whoever is in a slot.

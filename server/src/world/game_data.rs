@@ -8,6 +8,10 @@ use q3_abi::{
     ClientNum, EntityNum, GameError, MAX_CLIENTS, MAX_ENTITIES, Place, PlayerState, Pointer,
     SharedEntity, SharedMemory,
 };
+use q3_base::prefetch;
+
+/// Holds all of an entity or player of Quake III's own. A mod may add far more, and use little.
+const MAX_PREFETCH: usize = 1024;
 
 /// One of the game's arrays. Each element starts with a struct that the engine knows.
 struct Array {
@@ -44,6 +48,12 @@ impl<'a> View<'a> {
     #[inline]
     fn get<T: Pod>(self, index: usize) -> Option<Place<'a, T>> {
         Place::at(self.cells, index * self.stride)
+    }
+
+    #[inline]
+    fn prefetch(self, index: usize) {
+        let element = self.cells.get(index * self.stride..).unwrap_or_default();
+        element.get(..self.stride.min(MAX_PREFETCH)).into_iter().for_each(prefetch);
     }
 }
 
@@ -107,6 +117,14 @@ impl GameData {
     /// A client's player state.
     pub fn player(&self, client: ClientNum) -> Option<Place<'_, PlayerState>> {
         Array::view(self.players.as_ref()).get(client.index())
+    }
+
+    /// Starts to fetch a client's entity and player, with the game's private fields.
+    #[inline]
+    pub fn prefetch(&self, client: ClientNum) {
+        for array in [&self.players, &self.entities] {
+            Array::view(array.as_ref()).prefetch(client.index());
+        }
     }
 
     /// A client's score.

@@ -5,7 +5,7 @@ mod placement;
 mod sectors;
 mod trace;
 
-use q3_abi::{Contents, EntityNum, GameError, MAX_ENTITIES, Place, Result, SharedEntity};
+use q3_abi::{ClientNum, Contents, EntityNum, GameError, MAX_ENTITIES, Place, Result, SharedEntity};
 use q3_base::{Bounds, Vec3};
 use q3_collision::{AreaPortals, Map, ModelId};
 use tracing::debug;
@@ -76,6 +76,21 @@ impl World {
         self.sectors.insert(number, bounds);
         self.placements.moved(number, bounds);
         Ok(())
+    }
+
+    /// Starts to fetch a player's own state, ahead of a user command.
+    #[inline]
+    pub fn prefetch_player(&self, client: ClientNum) {
+        self.data.prefetch(client);
+        self.placements.prefetch(client.into());
+    }
+
+    /// The same for the map around the player, which is found from that state.
+    #[inline]
+    pub fn prefetch_surroundings(&self, client: ClientNum) {
+        if let Some(entity) = self.data.entities().get(client.into()) {
+            self.map.prefetch(entity.field(|e| &e.shared.world_bounds.min).get());
+        }
     }
 
     /// Takes an entity out of the world.

@@ -5,7 +5,7 @@
 
 use arrayvec::ArrayVec;
 use q3_abi::{EntityNum, MAX_ENTITIES};
-use q3_base::Bounds;
+use q3_base::{Bounds, prefetch};
 use q3_collision::{Area, AreaPortals, Cluster, Map, VisibleClusters};
 
 /// An entity in this many leaves is large enough to be sent to everyone in its areas.
@@ -61,6 +61,11 @@ impl Placements {
     /// With no entity anywhere.
     pub fn new() -> Self {
         Self(vec![Entry::default(); MAX_ENTITIES])
+    }
+
+    /// Starts to fetch what [`Self::moved`] will need.
+    pub fn prefetch(&self, entity: EntityNum) {
+        prefetch(&self.0[entity.index()]);
     }
 
     /// Notes where an entity has been linked.

@@ -8,7 +8,8 @@
 use std::ops::ControlFlow;
 
 use q3_abi::{EntityNum, MAX_ENTITIES};
-use q3_base::Bounds;
+use q3_base::{Bounds, Vec3};
+use wide::f32x4;
 
 /// The sectors that are split. Those of sector `n` are `2n + 1` (upper) and `2n + 2` (lower).
 const SPLITS: usize = 15;
@@ -20,11 +21,40 @@ struct Split {
     at: f32,
 }
 
+/// An entity and its bounds, with an axis in each of three lanes.
+#[derive(Clone, Copy)]
+struct Member {
+    /// The spare lane holds the entity's number.
+    min: f32x4,
+    max: f32x4,
+}
+
+impl Member {
+    fn new(entity: EntityNum, bounds: Bounds) -> Self {
+        Self { min: lanes(bounds.min, entity.get() as f32), max: lanes(bounds.max, 0.0) }
+    }
+
+    #[inline]
+    fn entity(&self) -> Option<EntityNum> {
+        EntityNum::new(self.min.as_array()[3] as i32)
+    }
+
+    #[inline]
+    fn is(&self, entity: EntityNum) -> bool {
+        self.min.as_array()[3] == entity.get() as f32
+    }
+}
+
+#[inline]
+fn lanes(Vec3 { x, y, z }: Vec3, spare: f32) -> f32x4 {
+    f32x4::from_array([x, y, z, spare])
+}
+
 /// The linked entities, by where they are.
 pub struct Sectors {
     splits: [Split; SPLITS],
     /// Oldest first.
-    members: [Vec<(Bounds, EntityNum)>; SECTORS],
+    members: [Vec<Member>; SECTORS],
     sector_of: Box<[Option<u8>; MAX_ENTITIES]>,
 }
 
@@ -55,7 +85,7 @@ impl Sectors {
                 _ => break,
             };
         }
-        self.members[sector].push((bounds, entity));
+        self.members[sector].push(Member::new(entity, bounds));
         self.sector_of[entity.index()] = Some(sector as u8);
     }
 
@@ -64,7 +94,7 @@ impl Sectors {
         let Some(sector) = self.sector_of[entity.index()].take() else { return };
         let members = &mut self.members[usize::from(sector)];
         // What moves often is near the end.
-        if let Some(index) = members.iter().rposition(|&(_, member)| member == entity) {
+        if let Some(index) = members.iter().rposition(|member| member.is(entity)) {
             members.remove(index);
         }
     }
@@ -76,13 +106,18 @@ impl Sectors {
         query: Bounds,
         mut visit: impl FnMut(EntityNum) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
+        // No comparison with NaN holds, so the spare lanes never set two boxes apart.
+        let (min, max) = (lanes(query.min, f32::NAN), lanes(query.max, f32::NAN));
         let (mut pending, mut count) = ([0; 8], 1);
         while count > 0 {
             count -= 1;
             let sector = pending[count];
-            for (bounds, entity) in self.members[sector].iter().rev() {
-                if !apart(bounds, &query) {
-                    visit(*entity)?;
+            for member in self.members[sector].iter().rev() {
+                let apart = member.min.simd_gt(max) | member.max.simd_lt(min);
+                if apart.to_bitmask() == 0
+                    && let Some(entity) = member.entity()
+                {
+                    visit(entity)?;
                 }
             }
             if let Some(&Split { axis, at }) = self.splits.get(sector) {
@@ -108,21 +143,8 @@ fn halves(sector: usize) -> (usize, usize) {
     (2 * sector + 1, 2 * sector + 2)
 }
 
-/// Without short circuits, because which axis separates two boxes is unpredictable.
-#[inline]
-fn apart(a: &Bounds, b: &Bounds) -> bool {
-    (a.min.x > b.max.x)
-        | (a.min.y > b.max.y)
-        | (a.min.z > b.max.z)
-        | (a.max.x < b.min.x)
-        | (a.max.y < b.min.y)
-        | (a.max.z < b.min.z)
-}
-
 #[cfg(test)]
 mod tests {
-    use q3_base::Vec3;
-
     use super::*;
 
     #[test]

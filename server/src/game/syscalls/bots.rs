@@ -18,18 +18,24 @@ use crate::client::{Client, Driver, Sight};
 use crate::world::World;
 
 impl Server {
-    /// Runs `call` if it is the bot library's, and then what the bots have typed.
-    pub(super) fn dispatch_to_bot_library(&mut self, call: &impl Arguments) -> Option<Result<i32>> {
-        let level = self.level.get_mut().ok()?;
+    /// Runs a call that only the bot library can know, and then what the bots have typed.
+    #[inline(never)]
+    pub(super) fn ask_bot_library(&mut self, call: &impl Arguments) -> Result<i32> {
+        let level = self.level.get_mut()?;
         let surroundings = Surroundings {
             world: &level.world,
             files: &self.files,
             map_checksum: level.map_checksum,
         };
-        let outcome = level.bots.syscall(&surroundings, call)?;
-        Some(outcome.and_then(|value| self.run_bot_commands().map(|()| value)))
+        let outcome = level.bots.syscall(&surroundings, call);
+        let value = outcome.ok_or_else(|| super::unknown(call.number()))??;
+        if level.bots.has_client_commands() {
+            self.run_bot_commands()?;
+        }
+        Ok(value)
     }
 
+    #[cold]
     fn run_bot_commands(&mut self) -> Result {
         while let Some((number, text)) = self.level.get_mut()?.bots.next_client_command() {
             self.run_client_command(number, Words::parse(text))?;

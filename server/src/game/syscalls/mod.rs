@@ -9,7 +9,7 @@ mod world;
 use q3_abi::syscalls::{
     BotClientCalls, ClientCalls, ConsoleCalls, FileCalls, IntrinsicCalls, WorldCalls,
 };
-use q3_abi::{Arguments, GameError, Result};
+use q3_abi::{GameError, Result};
 use q3_vm::{Call, Host, Intrinsics};
 
 pub use console::EXTENSION_CALL;
@@ -17,18 +17,20 @@ pub use console::EXTENSION_CALL;
 use crate::Server;
 
 impl Host for Server {
-    /// Tries the groups in the order of how often games call them.
     fn syscall(&mut self, call: &Call<'_>) -> Result<i32> {
         WorldCalls::dispatch(self, call)
             .or_else(|| Intrinsics.dispatch(call))
             .or_else(|| ClientCalls::dispatch(self, call))
             .or_else(|| ConsoleCalls::dispatch(self, call))
             .or_else(|| BotClientCalls::dispatch(self, call))
-            .or_else(|| self.dispatch_to_bot_library(call))
             .or_else(|| FileCalls::dispatch(self, call))
-            .unwrap_or_else(|| {
-                let number = call.number();
-                Err(GameError::new(format_args!("it made syscall {number}, which Quake III does not have; is it a mod for another engine?")))
-            })
+            .unwrap_or_else(|| self.ask_bot_library(call))
     }
+}
+
+#[cold]
+fn unknown(number: i32) -> GameError {
+    GameError::new(format_args!(
+        "it made syscall {number}, which Quake III does not have; is it a mod for another engine?"
+    ))
 }
