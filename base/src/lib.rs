@@ -7,6 +7,7 @@ pub mod info;
 pub mod number;
 pub mod text;
 mod tokens;
+pub mod trig;
 mod vector;
 mod words;
 

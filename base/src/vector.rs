@@ -243,8 +243,7 @@ impl Axes {
     pub fn from_angles(angles: Vec3) -> Self {
         let sin_cos = |degrees: f32| {
             let radians = (f64::from(degrees) * (std::f64::consts::TAU / 360.0)) as f32;
-            let (sin, cos) = f64::from(radians).sin_cos();
-            (sin as f32, cos as f32)
+            (crate::trig::sin(radians), crate::trig::cos(radians))
         };
         let [(sin_pitch, cos_pitch), (sin_yaw, cos_yaw), (sin_roll, cos_roll)] =
             angles.to_array().map(sin_cos);

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use q3_abi::syscalls::IntrinsicCalls;
 use q3_abi::{Place, Pointer, Result};
-use q3_base::{Axes, Vec3};
+use q3_base::{Axes, Vec3, trig};
 
 /// The handlers of the memory and maths syscalls, which need no engine state.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,11 +57,11 @@ impl IntrinsicCalls for Intrinsics {
     }
 
     fn sin(&mut self, radians: f32) -> Result<f32> {
-        Ok(f64::from(radians).sin() as f32)
+        Ok(trig::sin(radians))
     }
 
     fn cos(&mut self, radians: f32) -> Result<f32> {
-        Ok(f64::from(radians).cos() as f32)
+        Ok(trig::cos(radians))
     }
 
     fn atan2(&mut self, y: f32, x: f32) -> Result<f32> {

@@ -15,9 +15,11 @@ use super::{Datagram, MAX_DATAGRAM, MAX_PER_WAKE};
 use crate::clock::since_1970;
 use crate::watched::Watched;
 
-/// Datagrams per read. A millisecond brings 8 from a full server, and each slot keeps
-/// a page resident.
+/// Datagrams per read. A millisecond brings 8 from a full server.
 const BATCH: usize = 32;
+/// Holds a usual message of input. Those of one read then share a page, where each page that is
+/// touched after a sleep costs about as much as decoding a message.
+const SHORT: usize = 112;
 /// The kernel stamps with the wall clock, so a greater age means that the clock was set.
 const MAX_AGE: Duration = Duration::from_secs(1);
 
@@ -25,20 +27,25 @@ const MAX_AGE: Duration = Duration::from_secs(1);
 pub struct Socket {
     socket: Watched,
     _slots: Vec<MaybeUninit<Slot>>,
+    _long_buffers: Vec<MaybeUninit<LongBuffer>>,
     /// One for each slot, pointing into it.
     headers: Vec<libc::mmsghdr>,
     outgoing: Vec<Outgoing>,
     outgoing_headers: Vec<libc::mmsghdr>,
 }
 
-/// Room for one datagram. The small fields share a page with the start of the bytes.
+/// Room for one datagram.
 #[repr(C)]
 struct Slot {
-    part: libc::iovec,
+    /// `start`, and then a [`LongBuffer`].
+    parts: [libc::iovec; 2],
     from: Address,
     stamp: Stamp,
-    bytes: [u8; MAX_DATAGRAM],
+    start: [u8; SHORT],
 }
+
+/// The kernel puts the rest of a longer datagram here, after a gap for its start.
+type LongBuffer = [u8; MAX_DATAGRAM];
 
 /// The one control message that is asked for. Its header needs no padding on Linux.
 #[repr(C)]
@@ -58,10 +65,12 @@ impl Socket {
         // Without stamps, pings are merely up to a millisecond longer.
         let _ = setsockopt(&socket, sockopt::ReceiveTimestampns, &true);
         let mut slots: Vec<_> = Box::new_uninit_slice(BATCH).into();
+        let mut long_buffers: Vec<_> = Box::new_uninit_slice(BATCH).into();
         Ok(Self {
             socket: Watched::new(socket.into())?,
-            headers: slots.iter_mut().map(receiving_header).collect(),
+            headers: slots.iter_mut().zip(&mut long_buffers).map(receiving_header).collect(),
             _slots: slots,
+            _long_buffers: long_buffers,
             outgoing: Vec::new(),
             outgoing_headers: Vec::new(),
         })
@@ -88,8 +97,8 @@ impl Socket {
 
     fn receive_batch(&mut self, mut deliver: impl FnMut(Datagram<'_>)) -> usize {
         let (socket, headers) = (self.socket.as_fd().as_raw_fd(), self.headers.as_mut_ptr());
-        // SAFETY: there are BATCH headers. Each points into its own slot with the true sizes, and
-        // the slots stay where they are on the heap for as long as `self` lives.
+        // SAFETY: there are BATCH headers. Each points into its own slot and long buffer with the
+        // true sizes, and those stay where they are on the heap for as long as `self` lives.
         let count = unsafe { libc::recvmmsg(socket, headers, BATCH as _, 0, ptr::null_mut()) };
         let Ok(count) = usize::try_from(count) else { return 0 };
         let now = since_1970();
@@ -153,15 +162,21 @@ fn header(address: *mut Address, part: *mut libc::iovec) -> libc::mmsghdr {
     header
 }
 
-fn receiving_header(slot: &mut MaybeUninit<Slot>) -> libc::mmsghdr {
+fn receiving_header(
+    (slot, long): (&mut MaybeUninit<Slot>, &mut MaybeUninit<LongBuffer>),
+) -> libc::mmsghdr {
     let slot = slot.as_mut_ptr();
-    // SAFETY: every pointer is to a field of `slot`, and no reference to its uninitialised bytes is
+    // SAFETY: every pointer is into `slot` or `long`, and no reference to uninitialised bytes is
     // made. The address is zeroed because IPv4 fills only part of it.
     unsafe {
-        let bytes = (&raw mut (*slot).bytes).cast();
-        (&raw mut (*slot).part).write(libc::iovec { iov_base: bytes, iov_len: MAX_DATAGRAM });
+        let (start, rest) = (&raw mut (*slot).start, long.as_mut_ptr().byte_add(SHORT));
+        (&raw mut (*slot).parts).write([
+            libc::iovec { iov_base: start.cast(), iov_len: SHORT },
+            libc::iovec { iov_base: rest.cast(), iov_len: MAX_DATAGRAM - SHORT },
+        ]);
         (&raw mut (*slot).from).write_bytes(0, 1);
-        let mut header = header(&raw mut (*slot).from, &raw mut (*slot).part);
+        let mut header = header(&raw mut (*slot).from, (&raw mut (*slot).parts).cast());
+        header.msg_hdr.msg_iovlen = 2;
         header.msg_hdr.msg_control = (&raw mut (*slot).stamp).cast();
         reset_lengths(&mut header.msg_hdr);
         header
@@ -185,8 +200,13 @@ unsafe fn received(header: &libc::mmsghdr, now: Duration) -> Option<Datagram<'_>
     }
     let is_stamped = message.msg_controllen as u64 == size_of::<Stamp>() as u64;
     // SAFETY: the kernel wrote the address, `msg_len` bytes, and `msg_controllen` bytes of stamp.
+    // The second part has a gap of SHORT bytes before it, and nothing else refers to that.
     let (from, bytes, stamp) = unsafe {
-        let start = (*message.msg_iov).iov_base.cast();
+        let [mut start, rest] = [0, 1].map(|part| (*message.msg_iov.add(part)).iov_base.cast::<u8>());
+        if header.msg_len as usize > SHORT {
+            start.copy_to_nonoverlapping(rest.sub(SHORT), SHORT);
+            start = rest.sub(SHORT);
+        }
         let stamp = is_stamped.then(|| (*message.msg_control.cast::<Stamp>()).time);
         (
             *message.msg_name.cast::<Address>(),

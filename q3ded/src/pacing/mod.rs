@@ -2,9 +2,9 @@
 //!
 //! Being woken costs far more than reading a datagram. A quiet server sleeps until a datagram
 //! arrives or something is due. Once that would wake it more than once a millisecond, it naps for
-//! a millisecond at a time instead and reads whatever has gathered: two system calls a round. A
-//! nap that gathers nothing is followed by a real wait, so traffic that comes in bursts is not
-//! polled for in between.
+//! a millisecond at a time instead and reads whatever has gathered: two system calls a round.
+//! It goes on napping through short lulls, since the first datagram of each burst would otherwise
+//! wake it once more.
 
 mod timer;
 
@@ -62,10 +62,8 @@ impl Pacer {
         match round.traffic {
             Traffic::Backlog => Pause::Nap(Duration::ZERO),
             _ if due <= round.end => Pause::Nap(Duration::ZERO),
-            Traffic::Drained if self.busy => {
-                Pause::Nap(due.min(round.start + NAP).saturating_sub(round.end))
-            }
-            Traffic::Drained | Traffic::Nothing => Pause::Wait,
+            _ if self.busy => Pause::Nap(due.min(round.start + NAP).saturating_sub(round.end)),
+            _ => Pause::Wait,
         }
     }
 }
@@ -102,7 +100,8 @@ mod tests {
         let (mut pacer, round) = after_a_second(250);
         assert_eq!(pacer.after(round), Pause::Nap(NAP - WORK));
         assert_eq!(pacer.after(Round { due: Some(round.end + WORK), ..round }), Pause::Nap(WORK));
-        assert_eq!(pacer.after(Round { traffic: Traffic::Nothing, ..round }), Pause::Wait);
+        let lull = Round { datagrams: 0, traffic: Traffic::Nothing, ..round };
+        assert_eq!(pacer.after(lull), Pause::Nap(NAP - WORK));
     }
 
     #[test]

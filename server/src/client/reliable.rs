@@ -36,6 +36,8 @@ pub struct Reliable {
     ring: Box<[Command; RING]>,
     numbered: u32,
     acknowledged: u32,
+    /// Its text, which nearly every message is keyed with. The ring would be a cache miss away.
+    acknowledged_text: Command,
     /// The last command that the client has had time to run.
     settled: u32,
     /// An acknowledgement that is waiting to count as settled, and when it came.
@@ -52,6 +54,7 @@ impl Default for Reliable {
             ring: Box::new(std::array::from_fn(|_| empty.clone())),
             numbered: 0,
             acknowledged: 0,
+            acknowledged_text: empty,
             settled: 0,
             settling: (0, Duration::ZERO),
             snapshots_since: 0,
@@ -62,7 +65,7 @@ impl Default for Reliable {
 impl Reliable {
     /// Starts to fetch the text that the client's next message is likely to be keyed with.
     pub fn prefetch(&self) {
-        self.text(self.acknowledged).first().into_iter().for_each(prefetch);
+        self.acknowledged_text.first().into_iter().for_each(prefetch);
     }
 
     /// Queues a command.
@@ -127,7 +130,7 @@ impl Reliable {
 
     /// The text of a recent command. Clients key their input with the last one they have.
     pub fn text(&self, number: u32) -> &[u8] {
-        &self.ring[slot(number)]
+        if number == self.acknowledged { &self.acknowledged_text } else { &self.ring[slot(number)] }
     }
 
     /// Whether `number` has been sent, and is recent enough for its text to be known.
@@ -139,7 +142,7 @@ impl Reliable {
     pub fn acknowledge(&mut self, number: u32) -> bool {
         let plausible = self.could_acknowledge(number);
         if plausible && number > self.acknowledged {
-            self.acknowledged = number;
+            (self.acknowledged, self.acknowledged_text) = (number, self.ring[slot(number)].clone());
         }
         plausible
     }
