@@ -151,7 +151,8 @@ impl Map {
     /// Starts to fetch what a short sweep will need, if its box has this lowest corner.
     #[inline]
     pub fn prefetch(&self, corner: Vec3) {
-        if let Some(around) = self.nearby.grid.around(WideBounds::new(Bounds::new(corner, corner))) {
+        if let Some(around) = self.nearby.grid.around(WideBounds::new(Bounds::new(corner, corner)))
+        {
             prefetch(around.pieces);
             self.tree.node(around.entrance).into_iter().for_each(prefetch);
         }

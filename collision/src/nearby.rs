@@ -7,6 +7,7 @@
 
 use std::ops::Range;
 
+use arrayvec::ArrayVec;
 use q3_abi::{Contents, Trace};
 use q3_base::{Bounds, Vec3};
 use wide::{f32x4, i16x8};
@@ -124,22 +125,13 @@ impl Map {
     #[inline]
     pub(crate) fn sweep_nearby(&self, probe: &Probe, trace: &mut Trace) -> Option<()> {
         let Neighbourhood { pieces, entrance } = self.nearby.grid.around(probe.bounds)?;
-        let (mut meetings, mut count) = ([const { None }; MAX_MEETINGS], 0);
+        let meetings = &mut ArrayVec::new();
         self.nearby.each_overlapping(pieces, probe.bounds, |piece| {
-            let slot = meetings.get_mut(count)?;
-            if let Some(finding) = self.meet(piece, probe) {
-                *slot = Some(Meeting { finding, listings: self.nearby.listings_of(piece) });
-                count += 1;
-            }
-            Some(())
+            let Some(finding) = self.meet(piece, probe) else { return Some(()) };
+            meetings.try_push(Meeting { finding, listings: self.nearby.listings_of(piece) }).ok()
         })?;
-        if count > 0 {
-            let meetings = &mut meetings[..count];
-            self.tree.sweep(
-                entrance,
-                probe,
-                &mut Walk { map: self, probe, meetings, pending: count, trace },
-            );
+        if !meetings.is_empty() {
+            self.tree.sweep(entrance, probe, &mut Walk { map: self, probe, meetings, trace });
         }
         Some(())
     }
@@ -174,8 +166,7 @@ struct Walk<'a, 'm> {
     map: &'a Map,
     probe: &'a Probe,
     /// What the probe meets, less what the walk has reached already.
-    meetings: &'a mut [Option<Meeting<'m>>],
-    pending: usize,
+    meetings: &'a mut ArrayVec<Meeting<'m>, MAX_MEETINGS>,
     trace: &'a mut Trace,
 }
 
@@ -206,12 +197,12 @@ impl Walk<'_, '_> {
 impl Visitor for Walk<'_, '_> {
     #[inline]
     fn fraction(&self) -> f32 {
-        if self.pending == 0 { 0.0 } else { self.trace.fraction }
+        if self.meetings.is_empty() { 0.0 } else { self.trace.fraction }
     }
 
     #[inline]
     fn wants(&self, members: &Range<u32>) -> bool {
-        self.meetings.iter().flatten().any(|meeting| meeting.position_in(members).is_some())
+        self.meetings.iter().any(|meeting| meeting.position_in(members).is_some())
     }
 
     #[inline]
@@ -219,11 +210,10 @@ impl Visitor for Walk<'_, '_> {
         let group = self.map.groups[leaf];
         let members = group.first_brush..group.end;
         while self.fraction() != 0.0 {
-            let listed = (self.meetings.iter_mut())
-                .filter_map(|slot| Some((slot.as_ref()?.position_in(&members)?, slot)));
-            let first = listed.min_by_key(|&(position, _)| position);
-            let Some(meeting) = first.and_then(|(_, slot)| slot.take()) else { return };
-            self.pending -= 1;
+            let listed = (self.meetings.iter().enumerate())
+                .filter_map(|(index, meeting)| Some((meeting.position_in(&members)?, index)));
+            let Some((_, first)) = listed.min() else { return };
+            let meeting = self.meetings.swap_remove(first);
             self.record(meeting.finding);
         }
     }

@@ -20,9 +20,20 @@ impl CommandKey {
     /// The key for a client message, from the gamestate's checksum feed, the server message that
     /// it acknowledges and the text of the server command that it acknowledges.
     pub fn new(checksum_feed: i32, acknowledged_message: u32, acknowledged_command: &[u8]) -> Self {
-        let bytes = wire_bytes(acknowledged_command).take(Self::HASHED_BYTES);
+        Self::of_command(acknowledged_command).complete(checksum_feed, acknowledged_message)
+    }
+
+    /// The part of a key that comes from the command, and so serves many messages.
+    pub fn of_command(text: &[u8]) -> Self {
+        let bytes = wire_bytes(text).take(Self::HASHED_BYTES);
         let sum: i32 = bytes.zip(119..).map(|(byte, weight)| i32::from(byte) * weight).sum();
-        Self(checksum_feed ^ acknowledged_message.cast_signed() ^ sum ^ sum >> 10 ^ sum >> 20)
+        Self(sum ^ sum >> 10 ^ sum >> 20)
+    }
+
+    /// Adds the other parts to that.
+    #[inline]
+    pub fn complete(self, checksum_feed: i32, acknowledged_message: u32) -> Self {
+        Self(self.0 ^ checksum_feed ^ acknowledged_message.cast_signed())
     }
 }
 

@@ -202,7 +202,8 @@ unsafe fn received(header: &libc::mmsghdr, now: Duration) -> Option<Datagram<'_>
     // SAFETY: the kernel wrote the address, `msg_len` bytes, and `msg_controllen` bytes of stamp.
     // The second part has a gap of SHORT bytes before it, and nothing else refers to that.
     let (from, bytes, stamp) = unsafe {
-        let [mut start, rest] = [0, 1].map(|part| (*message.msg_iov.add(part)).iov_base.cast::<u8>());
+        let [mut start, rest] =
+            [0, 1].map(|part| (*message.msg_iov.add(part)).iov_base.cast::<u8>());
         if header.msg_len as usize > SHORT {
             start.copy_to_nonoverlapping(rest.sub(SHORT), SHORT);
             start = rest.sub(SHORT);

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use q3_abi::{ClientNum, GameCall, Result, UserCommand};
-use q3_net::{ClientHeader, ClientItem, ClientReader, CommandKey, Moves, Netchan, UserCommands};
+use q3_net::{ClientHeader, ClientItem, ClientReader, Moves, Netchan, UserCommands};
 use tracing::{debug, info};
 
 use super::{Client, Phase};
@@ -83,11 +83,8 @@ impl Server {
         let phase = client.phase;
         let Some((human, reliable)) = client.split() else { return Ok(()) };
         human.link.wants_delta = moves.wants_delta && phase == Phase::Playing;
-        let key = CommandKey::new(
-            feed,
-            header.acknowledged_message,
-            reliable.text(header.acknowledged_command),
-        );
+        let key =
+            reliable.key(header.acknowledged_command).complete(feed, header.acknowledged_message);
         let mut commands = UserCommands::new();
         if let Err(error) = moves.decode(key, &mut commands) {
             debug!("bad input from client {number}: {error}");
@@ -105,8 +102,7 @@ impl Server {
             _ => return Ok(()),
         }
         // Each message repeats earlier input, and some of that may be from before a change of map.
-        for &command in commands.iter().filter(|command| command.server_time <= last.server_time)
-        {
+        for &command in commands.iter().filter(|command| command.server_time <= last.server_time) {
             let now = self.now;
             let is_new = |client: &mut Client| {
                 command.server_time > client.input.server_time

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
 
-use q3_base::prefetch;
+use q3_net::CommandKey;
 use q3_net::limits::COMMAND_WINDOW as RING;
 
 /// How far numbering may run ahead of what has been run. The rest of the ring is for a farewell.
@@ -36,8 +36,8 @@ pub struct Reliable {
     ring: Box<[Command; RING]>,
     numbered: u32,
     acknowledged: u32,
-    /// Its text, which nearly every message is keyed with. The ring would be a cache miss away.
-    acknowledged_text: Command,
+    /// Its text and its part of the key, which nearly every message needs. The ring is a cache miss.
+    latest: (Command, CommandKey),
     /// The last command that the client has had time to run.
     settled: u32,
     /// An acknowledgement that is waiting to count as settled, and when it came.
@@ -54,7 +54,7 @@ impl Default for Reliable {
             ring: Box::new(std::array::from_fn(|_| empty.clone())),
             numbered: 0,
             acknowledged: 0,
-            acknowledged_text: empty,
+            latest: keyed(&empty),
             settled: 0,
             settling: (0, Duration::ZERO),
             snapshots_since: 0,
@@ -63,11 +63,6 @@ impl Default for Reliable {
 }
 
 impl Reliable {
-    /// Starts to fetch the text that the client's next message is likely to be keyed with.
-    pub fn prefetch(&self) {
-        self.acknowledged_text.first().into_iter().for_each(prefetch);
-    }
-
     /// Queues a command.
     pub fn push(&mut self, command: &Command) -> Result<(), Overflow> {
         let is_chat =
@@ -130,7 +125,16 @@ impl Reliable {
 
     /// The text of a recent command. Clients key their input with the last one they have.
     pub fn text(&self, number: u32) -> &[u8] {
-        if number == self.acknowledged { &self.acknowledged_text } else { &self.ring[slot(number)] }
+        if number == self.acknowledged { &self.latest.0 } else { &self.ring[slot(number)] }
+    }
+
+    /// That command's part of the key for a message that acknowledges it.
+    pub fn key(&self, number: u32) -> CommandKey {
+        if number == self.acknowledged {
+            self.latest.1
+        } else {
+            CommandKey::of_command(self.text(number))
+        }
     }
 
     /// Whether `number` has been sent, and is recent enough for its text to be known.
@@ -142,7 +146,7 @@ impl Reliable {
     pub fn acknowledge(&mut self, number: u32) -> bool {
         let plausible = self.could_acknowledge(number);
         if plausible && number > self.acknowledged {
-            (self.acknowledged, self.acknowledged_text) = (number, self.ring[slot(number)].clone());
+            (self.acknowledged, self.latest) = (number, keyed(&self.ring[slot(number)]));
         }
         plausible
     }
@@ -162,6 +166,10 @@ impl Reliable {
     pub fn start_settling(&mut self, now: Duration) {
         (self.settling, self.snapshots_since) = ((self.settled, now), 0);
     }
+}
+
+fn keyed(command: &Command) -> (Command, CommandKey) {
+    (command.clone(), CommandKey::of_command(command))
 }
 
 fn slot(number: u32) -> usize {

@@ -6,7 +6,7 @@ use q3_abi::{ClientNum, MAX_CLIENTS};
 use q3_base::prefetch;
 use rustc_hash::FxHashMap;
 
-use super::{Client, Driver, Human};
+use super::{Client, Human};
 
 /// The clients, by number.
 #[derive(Default)]
@@ -45,8 +45,7 @@ impl Slots {
     #[inline]
     pub fn prefetch(&self, number: ClientNum) {
         self.slots.get(number.index()).into_iter().for_each(prefetch);
-        if let Some(client @ Client { driver: Driver::Human(human), .. }) = self.get(number) {
-            client.reliable.prefetch();
+        if let Some(human) = self.get(number).and_then(Client::as_human) {
             human.link.prefetch();
         }
     }

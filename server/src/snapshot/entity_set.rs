@@ -41,6 +41,13 @@ impl EntitySet {
         })
     }
 
+    /// The same as a list.
+    pub fn to_vec(self) -> Vec<EntityNum> {
+        let mut list = Vec::with_capacity(self.count());
+        list.extend(self.iter());
+        list
+    }
+
     #[inline]
     fn combine(self, other: Self, operation: impl Fn(u64, u64) -> u64) -> Self {
         Self(std::array::from_fn(|index| operation(self.0[index], other.0[index])))

@@ -5,7 +5,9 @@ mod placement;
 mod sectors;
 mod trace;
 
-use q3_abi::{ClientNum, Contents, EntityNum, GameError, MAX_ENTITIES, Place, Result, SharedEntity};
+use q3_abi::{
+    ClientNum, Contents, EntityNum, GameError, MAX_ENTITIES, Place, Result, SharedEntity,
+};
 use q3_base::{Bounds, Vec3};
 use q3_collision::{AreaPortals, Map, ModelId};
 use tracing::debug;

@@ -5,6 +5,7 @@
 //! and newest first within a sector. That order decides ties between traces and the order in which
 //! triggers fire, so it is ioquake3's.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 
 use q3_abi::{EntityNum, MAX_ENTITIES};
@@ -40,9 +41,51 @@ impl Member {
     }
 
     #[inline]
+    fn touches(&self, region: Region) -> bool {
+        (self.min.simd_gt(region.max) | self.max.simd_lt(region.min)).to_bitmask() == 0
+    }
+
+    #[inline]
     fn is(&self, entity: EntityNum) -> bool {
         self.min.as_array()[3] == entity.get() as f32
     }
+}
+
+/// A box that is asked about. Its spare lanes are NaN, with which no comparison holds.
+#[derive(Clone, Copy)]
+struct Region {
+    min: f32x4,
+    max: f32x4,
+}
+
+impl Region {
+    /// From a point at a player's feet, this takes in the player's box, a step and a frame's run.
+    const SURROUNDINGS: f32x4 = f32x4::splat(80.0);
+
+    #[inline]
+    fn new(bounds: Bounds) -> Self {
+        Self { min: lanes(bounds.min, f32::NAN), max: lanes(bounds.max, f32::NAN) }
+    }
+
+    #[inline]
+    fn holds(self, other: Self) -> bool {
+        (self.min.simd_le(other.min) & self.max.simd_ge(other.max)).to_bitmask() == 0b111
+    }
+
+    /// A larger region, unless this one is NaN in part: that decides which sectors are searched.
+    #[inline]
+    fn with_surroundings(self) -> Self {
+        let wider = Self { min: self.min - Self::SURROUNDINGS, max: self.max + Self::SURROUNDINGS };
+        if wider.holds(self) { wider } else { self }
+    }
+}
+
+/// What lies around the last query. A user command makes half a dozen about nearly the same place.
+#[derive(Default)]
+struct Recent {
+    /// `None` once anything has been linked or unlinked.
+    region: Option<Region>,
+    members: Vec<Member>,
 }
 
 #[inline]
@@ -56,6 +99,7 @@ pub struct Sectors {
     /// Oldest first.
     members: [Vec<Member>; SECTORS],
     sector_of: Box<[Option<u8>; MAX_ENTITIES]>,
+    recent: RefCell<Recent>,
 }
 
 impl Sectors {
@@ -71,7 +115,8 @@ impl Sectors {
             (extents[upper].min[axis], extents[lower].max[axis]) = (at, at);
             Split { axis, at }
         });
-        Self { splits, members: Default::default(), sector_of: Box::new([None; MAX_ENTITIES]) }
+        let (members, recent) = Default::default();
+        Self { splits, members, sector_of: Box::new([None; MAX_ENTITIES]), recent }
     }
 
     /// Adds an entity, or moves it.
@@ -91,6 +136,7 @@ impl Sectors {
 
     /// Removes an entity, if it is there.
     pub fn remove(&mut self, entity: EntityNum) {
+        self.recent.get_mut().region = None;
         let Some(sector) = self.sector_of[entity.index()].take() else { return };
         let members = &mut self.members[usize::from(sector)];
         // What moves often is near the end.
@@ -106,31 +152,34 @@ impl Sectors {
         query: Bounds,
         mut visit: impl FnMut(EntityNum) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        // No comparison with NaN holds, so the spare lanes never set two boxes apart.
-        let (min, max) = (lanes(query.min, f32::NAN), lanes(query.max, f32::NAN));
+        let query = Region::new(query);
+        let mut recent = self.recent.borrow_mut();
+        if !recent.region.is_some_and(|region| region.holds(query)) {
+            let region = query.with_surroundings();
+            self.gather(region, &mut recent.members);
+            recent.region = Some(region);
+        }
+        let touching = recent.members.iter().filter(|member| member.touches(query));
+        touching.filter_map(Member::entity).try_for_each(&mut visit)
+    }
+
+    /// Replaces `found` with the members that touch `region`, in order.
+    fn gather(&self, region: Region, found: &mut Vec<Member>) {
+        found.clear();
+        let (min, max) = (region.min.to_array(), region.max.to_array());
         let (mut pending, mut count) = ([0; 8], 1);
         while count > 0 {
             count -= 1;
             let sector = pending[count];
-            for member in self.members[sector].iter().rev() {
-                let apart = member.min.simd_gt(max) | member.max.simd_lt(min);
-                if apart.to_bitmask() == 0
-                    && let Some(entity) = member.entity()
-                {
-                    visit(entity)?;
-                }
-            }
+            found.extend(self.members[sector].iter().rev().filter(|it| it.touches(region)));
             if let Some(&Split { axis, at }) = self.splits.get(sector) {
                 let (upper, lower) = halves(sector);
-                for (half, reached) in
-                    [(lower, query.min[axis] < at), (upper, query.max[axis] > at)]
-                {
+                for (half, reached) in [(lower, min[axis] < at), (upper, max[axis] > at)] {
                     pending[count] = half;
                     count += usize::from(reached);
                 }
             }
         }
-        ControlFlow::Continue(())
     }
 
     /// How many entities each sector holds.
@@ -145,6 +194,9 @@ fn halves(sector: usize) -> (usize, usize) {
 
 #[cfg(test)]
 mod tests {
+    use rand::rngs::StdRng;
+    use rand::{Rng, SeedableRng};
+
     use super::*;
 
     #[test]
@@ -160,11 +212,52 @@ mod tests {
         sectors.insert(EntityNum::new(2).unwrap(), places[2]);
         sectors.remove(EntityNum::new(4).unwrap());
 
+        assert!(listed(&sectors, map).into_iter().map(EntityNum::get).eq([2, 3, 1, 0]));
+    }
+
+    #[test]
+    fn queries_give_what_a_plain_filter_of_the_whole_list_gives() {
+        let random = &mut StdRng::seed_from_u64(1);
+        let mut sectors = Sectors::new(Bounds::POINT.grown(400.0));
+        let mut places = [Bounds::POINT; 50];
+        let mut near = |centre: Vec3, scatter: i32| {
+            let offset = [(); 3].map(|()| random.random_range(-scatter..=scatter) as f32);
+            Bounds::POINT
+                .grown(random.random_range(0..60) as f32)
+                .translated(centre + offset.into())
+        };
+        let mut total = 0;
+        for (step, entity) in
+            EntityNum::first(50).collect::<Vec<_>>().repeat(40).into_iter().enumerate()
+        {
+            let place = near(Vec3::ZERO, 300);
+            places[entity.index()] = place;
+            if step % 7 == 0 {
+                sectors.remove(entity)
+            } else {
+                sectors.insert(entity, place)
+            }
+            let mut all = Vec::new();
+            sectors.gather(Region::new(Bounds::POINT.grown(1e6)), &mut all);
+            for query in [(); 6].map(|()| near(place.min, 50)) {
+                let meets = |entity: &EntityNum| {
+                    let Bounds { min, max } = places[entity.index()];
+                    (0..3).all(|axis| min[axis] <= query.max[axis] && max[axis] >= query.min[axis])
+                };
+                let plain: Vec<_> = all.iter().filter_map(Member::entity).filter(meets).collect();
+                assert_eq!(listed(&sectors, query), plain);
+                total += plain.len();
+            }
+        }
+        assert!(total > 5000);
+    }
+
+    fn listed(sectors: &Sectors, query: Bounds) -> Vec<EntityNum> {
         let mut found = Vec::new();
-        let _ = sectors.touching::<()>(map, |entity| {
-            found.push(entity.get());
+        let _ = sectors.touching::<()>(query, |entity| {
+            found.push(entity);
             ControlFlow::Continue(())
         });
-        assert_eq!(found, [2, 3, 1, 0]);
+        found
     }
 }

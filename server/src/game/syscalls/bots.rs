@@ -93,8 +93,7 @@ impl BotClientCalls for Server {
             .map(|client| &mut client.driver);
         let Some(Driver::Bot(sight)) = driver else { return Ok(-1) };
         if let Sight::From(viewer) = *sight {
-            *sight =
-                Sight::Seen(level.snapshots.entities_seen(viewer, &level.world).iter().collect());
+            *sight = Sight::Seen(level.snapshots.entities_seen(viewer, &level.world).to_vec());
         }
         let Sight::Seen(entities) = sight else { return Ok(-1) };
         Ok(usize::try_from(index)

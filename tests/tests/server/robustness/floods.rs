@@ -1,7 +1,9 @@
 //! Strangers and single clients get their share, and no more.
 
+use q3_base::Info;
 use q3_client::{Config, Phase};
-use q3_net::connectionless::MARKER;
+use q3_net::connectionless::{MARKER, Request};
+use q3_net::{ClientHeader, ClientWriter, Netchan, WireFormat};
 use q3_tests::{Arena, PlayerId, Puppet, millis, seconds, values};
 
 use super::{rotating, stranger};
@@ -123,4 +125,29 @@ fn one_clients_changes_of_userinfo_are_paced_and_the_last_one_holds() {
 fn a_client_that_keeps_changing_its_port_cannot_fill_the_log() {
     let (arena, _) = abused(|arena, abuser, round| arena.players[abuser.0].address.set_port(round));
     assert!((10..=16).contains(&arena.log.count("has moved to port")));
+}
+
+#[test]
+fn false_acknowledgements_do_not_queue_up_gamestates() {
+    let (mut arena, _) = rotating(Puppet::default().setup());
+    let address = stranger(1);
+    let answer = arena.query(address, "getchallenge").concat();
+    let challenge: i32 = answer.split(' ').nth(1).unwrap().parse().unwrap();
+    let userinfo = Info::parse(format!(r"\challenge\{challenge}\protocol\71\qport\7\rate\90000"));
+    arena.server.receive(address, &Request::Connect { userinfo }.to_packet(), arena.now());
+
+    // Each message lacks the level's id, and all but the first claim one that was never sent.
+    let mut channel = Netchan::client(WireFormat::Ioq3, challenge, 7);
+    for acknowledged_message in (0..500).map(|count| count * 1000) {
+        let (mut message, mut datagram) = (ClientWriter::default(), Vec::new());
+        message.begin(ClientHeader { acknowledged_message, ..Default::default() });
+        channel.send(message.finish().unwrap(), b"").unwrap();
+        channel.write_datagram(&mut datagram);
+        arena.server.receive(address, &datagram, arena.now());
+        arena.run_for(millis(2));
+    }
+
+    // The only other messages are short ones that keep the connection alive.
+    let sent = arena.strays.iter().filter(|(to, it)| *to == address && !it.starts_with(&MARKER));
+    assert_eq!(sent.filter(|(_, datagram)| datagram.len() > 200).count(), 1);
 }
