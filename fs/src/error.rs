@@ -1,5 +1,6 @@
 //! What can go wrong, in words for an operator.
 
+use std::env::consts::{ARCH, OS};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -58,7 +59,8 @@ pub enum Error {
     BadGameFolder(BString),
     /// The game's bytecode is a stub that asks for a native library, and there is none.
     #[error(
-        "vm/qagame.qvm in {} stands for a native game, but no game folder has {}",
+        "vm/qagame.qvm in {} stands for a native game, but no game folder has {}; \
+         install the game's build for {ARCH} {OS}, or a pk3 with its bytecode",
         shown(.stub),
         crate::LIBRARY_NAMES.join(" or ")
     )]
@@ -116,6 +118,14 @@ pub enum Warning {
         /// The system's reason.
         cause: io::Error,
     },
+    /// A native game has only a name that another platform gives it.
+    #[error(
+        "passing over {}, since on {ARCH} {OS} a native game is called {}; \
+         install the mod's build for this platform, or use its QVM (vm_game 2)",
+        shown(.0),
+        crate::LIBRARY_NAMES.join(" or ")
+    )]
+    ForeignGame(PathBuf),
     /// Nothing can be saved.
     #[error(
         "cannot write to {}: {cause}. Logs and settings will not be saved; \

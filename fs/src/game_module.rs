@@ -9,10 +9,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use q3_base::text::until_nul;
+use q3_base::text::{ends_with_folded, starts_with_folded, until_nul};
 
 use crate::search::in_folder;
-use crate::{Error, FileSystem, Location, Source, names};
+use crate::{Error, FileSystem, Location, Source, Warning, names};
 
 pub(crate) const BYTECODE: &str = "vm/qagame.qvm";
 const STUB_MAGIC: &[u8] = b"NTVE";
@@ -71,6 +71,13 @@ impl FileSystem {
         })
     }
 
+    /// Names the native game that would have been chosen, were it not for another platform.
+    pub fn foreign_game(&self) -> Option<Warning> {
+        let mut folders = self.sources().iter().filter_map(Source::folder);
+        let (folder, path) = folders.find_map(|folder| Some((folder, any_library_in(folder)?)))?;
+        libraries_in(folder).next().is_none().then_some(Warning::ForeignGame(path))
+    }
+
     fn load_bytecode(&self, location: Location) -> Result<GameModule, Error> {
         let data = self.open_found(BYTECODE.as_bytes(), Some(location.clone()))?.into_bytes()?;
         let Some(stub) = data.strip_prefix(STUB_MAGIC) else {
@@ -87,4 +94,13 @@ impl FileSystem {
 
 fn libraries_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     LIBRARY_NAMES.iter().map(|name| folder.join(name)).filter(|path| path.is_file())
+}
+
+fn any_library_in(folder: &Path) -> Option<PathBuf> {
+    let is_game = |name: &[u8]| {
+        starts_with_folded(name, b"qagame")
+            && [".so", ".dll", ".dylib"].iter().any(|end| ends_with_folded(name, end.as_bytes()))
+    };
+    let files = folder.read_dir().ok()?.map_while(Result::ok);
+    files.filter(|file| is_game(file.file_name().as_encoded_bytes())).map(|file| file.path()).min()
 }

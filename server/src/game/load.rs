@@ -50,8 +50,13 @@ impl Prepared {
 
 impl Server {
     /// Finds the game that the settings ask for, or says why there is none.
-    pub(crate) fn prepare_game(&self) -> Found<Prepared> {
+    pub(crate) fn prepare_game(&mut self) -> Found<Prepared> {
         let qmm = self.qmm_choice()?;
+        if self.cvars.get(VM_GAME) == Engine::Native
+            && let Some(warning) = self.files.foreign_game()
+        {
+            self.console.output.warn(warning);
+        }
         Ok(Prepared { code: self.find_code(qmm.as_ref())?, qmm })
     }
 
