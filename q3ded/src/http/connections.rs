@@ -77,6 +77,7 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 fn explain(cause: &io::Error) -> String {
     match cause.kind() {
         ErrorKind::AddrInUse => "the port is in use".into(),
+        ErrorKind::PermissionDenied if cfg!(windows) => "the port is in use or reserved".into(),
         ErrorKind::PermissionDenied => format!("{cause}; ports below 1024 need privileges"),
         _ => cause.to_string(),
     }

@@ -52,13 +52,20 @@ pub enum BindError {
 impl BindError {
     /// Whether another program has the port.
     pub fn is_port_in_use(&self) -> bool {
-        matches!(self, Self::Socket { cause, .. } if cause.kind() == ErrorKind::AddrInUse)
+        matches!(self, Self::Socket { cause, .. } if is_taken(cause))
     }
+}
+
+fn is_taken(cause: &io::Error) -> bool {
+    // Windows denies a port that a program has to itself or that Hyper-V has reserved. It has no
+    // privileged ports.
+    cause.kind() == ErrorKind::AddrInUse
+        || cfg!(windows) && cause.kind() == ErrorKind::PermissionDenied
 }
 
 fn explain(cause: &io::Error, suffix: &str) -> String {
     match cause.kind() {
-        ErrorKind::AddrInUse => format!(
+        _ if is_taken(cause) => format!(
             "the port is in use, probably by another server; stop that, or choose another port \
              with +set net_port{suffix} NUMBER"
         ),
@@ -149,9 +156,7 @@ impl Listener {
                     (self.port, self.may_move) = (local.port(), false);
                     return Ok((socket, local));
                 }
-                Err(cause)
-                    if cause.kind() == ErrorKind::AddrInUse && address.port() < last_port =>
-                {
+                Err(cause) if is_taken(&cause) && address.port() < last_port => {
                     address.set_port(address.port() + 1);
                 }
                 Err(cause) => {
@@ -229,6 +234,14 @@ mod tests {
         assert!(Plan::from_settings(&cvars, &request).listeners[0].may_move);
         request.environment.push(("NET_PORT".into(), "27960".into()));
         assert!(!Plan::from_settings(&cvars, &request).listeners[0].may_move);
+    }
+
+    #[cfg(windows)]
+    #[test]
+    fn a_port_that_windows_denies_counts_as_taken() {
+        const WSAEACCES: i32 = 10013;
+        let cause = io::Error::from_raw_os_error(WSAEACCES);
+        assert!(is_taken(&cause) && explain(&cause, "").starts_with("the port is in use"));
     }
 
     #[test]
