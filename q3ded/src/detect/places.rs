@@ -88,7 +88,11 @@ mod system {
 
     use super::{PathBuf, variable};
 
-    const GOG_KEY: &str = r"SOFTWARE\WOW6432Node\GOG.com\Games\1441704920";
+    /// Keys of the registry, each with the name of its value that holds a folder.
+    const GOG: [&str; 2] = [r"SOFTWARE\WOW6432Node\GOG.com\Games\1441704920", "PATH"];
+    const USERS_STEAM: [&str; 2] = [r"Software\Valve\Steam", "SteamPath"];
+    /// A service has an account of its own, under which Steam has never run.
+    const MACHINES_STEAM: [&str; 2] = [r"SOFTWARE\WOW6432Node\Valve\Steam", "InstallPath"];
 
     pub fn user_folder() -> Option<PathBuf> {
         variable("APPDATA")
@@ -102,15 +106,37 @@ mod system {
         let programs = ["ProgramFiles(x86)", "ProgramFiles"].into_iter().filter_map(variable);
         let names = ["Quake III Arena", "ioquake3", "OpenArena"];
         let installed = programs.flat_map(|programs| names.map(|name| programs.join(name)));
-        registered(LOCAL_MACHINE, GOG_KEY, "PATH").into_iter().chain(installed).collect()
+        registered(LOCAL_MACHINE, GOG).into_iter().chain(installed).collect()
     }
 
     pub fn steam_folders() -> Vec<PathBuf> {
-        registered(CURRENT_USER, r"Software\Valve\Steam", "SteamPath").into_iter().collect()
+        steam_folder(CURRENT_USER, LOCAL_MACHINE).into_iter().collect()
     }
 
-    fn registered(root: &Key, key: &str, value: &str) -> Option<PathBuf> {
+    fn steam_folder(user: &Key, machine: &Key) -> Option<PathBuf> {
+        registered(user, USERS_STEAM).or_else(|| registered(machine, MACHINES_STEAM))
+    }
+
+    fn registered(root: &Key, [key, value]: [&str; 2]) -> Option<PathBuf> {
         root.open(key).and_then(|key| key.get_string(value)).ok().map(PathBuf::from)
+    }
+
+    #[test]
+    fn steam_is_found_in_the_registry() {
+        // A key of the test's own stands in for both roots, so a real Steam's are left alone.
+        let name = format!(r"Software\q3ded-test-{}", std::process::id());
+        let root = CURRENT_USER.create(&name).unwrap();
+        let register = |[key, value]: [&str; 2], folder| {
+            root.create(key).unwrap().set_string(value, folder).unwrap();
+            steam_folder(&root, &root)
+        };
+        let found = [
+            steam_folder(&root, &root),
+            register(MACHINES_STEAM, r"C:\Steam"),
+            register(USERS_STEAM, "d:/j\u{e9}ux/steam"),
+        ];
+        CURRENT_USER.remove_tree(name).unwrap();
+        assert_eq!(found, [None, Some(r"C:\Steam".into()), Some("D:\\j\u{e9}ux\\steam".into())]);
     }
 }
 
