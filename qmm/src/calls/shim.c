@@ -12,6 +12,26 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#if defined(__MINGW32__) && defined(__x86_64__)
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+
+/* Windows finds a crash's handler by walking the stack, and loses its way in compiled bytecode,
+ * which has no unwind tables. So what a plugin has not handled goes to the process's from here. */
+EXCEPTION_DISPOSITION q3qmm_crash(EXCEPTION_RECORD *record, void *frame, CONTEXT *context) {
+    (void)frame;
+    LONG verdict = UnhandledExceptionFilter(&(EXCEPTION_POINTERS){record, context});
+    if (verdict == EXCEPTION_EXECUTE_HANDLER) {
+        TerminateProcess(GetCurrentProcess(), record->ExceptionCode);
+    }
+    return verdict == EXCEPTION_CONTINUE_EXECUTION ? ExceptionContinueExecution
+                                                   : ExceptionContinueSearch;
+}
+#define CATCH_CRASHES() __asm__(".seh_handler q3qmm_crash, @except")
+#else
+#define CATCH_CRASHES()
+#endif
+
 typedef intptr_t word;
 
 enum { ENGINE = -1, GAME = -2, LOG = 0, FORMAT = 1, HELPER_COUNT = 23 };
@@ -60,6 +80,7 @@ static void jump(escape *way_out) {
 }
 
 word q3qmm_enter(word (*entry)(word, word, word, word, word, word), const word *a, escape **slot) {
+    CATCH_CRASHES();
     escape here;
     here.take = jump;
     if (SET_MARK(here.place) != 0) {
