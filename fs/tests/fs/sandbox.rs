@@ -43,6 +43,38 @@ fn secrets_cannot_be_read() {
     assert_eq!(text(&files, "q3config_server.cfg"), "x");
 }
 
+/// Windows takes each of these for a file that a mod must not see, or for a device.
+#[test]
+fn other_spellings_of_windows_reach_nothing() {
+    let site = Site::new();
+    for name in ["home/secret", "home/mod/q3config_server.cfg"] {
+        site.file(name, "x");
+    }
+    let (files, home) = (site.open("mod"), site.path("home").display().to_string());
+    let spellings = [
+        "q3config_server.cfg.",
+        "q3config_server.cfg ",
+        "Q3CONFIG_SERVER.CFG. .",
+        r".\q3config_server.cfg",
+        r"..\secret",
+        &format!(r"{home}\secret"),
+        &format!(r"\\?\{home}\secret"),
+    ];
+    for name in spellings {
+        let is_reached = fs::read(site.path("home").join("mod").join(name)).is_ok();
+        assert_eq!(is_reached, cfg!(windows), "{name}");
+    }
+    let special = ["q3config_server.cfg::$DATA", "Q3CONF~1.CFG", "C:secret", "NUL", "d/CONIN$"];
+    for name in spellings.into_iter().chain(special) {
+        for mode in [OpenMode::Read, OpenMode::Append] {
+            assert!(GameFiles::default().open(&files, name, mode).is_err(), "{name}");
+        }
+    }
+    for folder in [&home, "C:", r"C:\", r"..\", r"\\?\C:\", ".. "] {
+        assert_eq!(files.list(folder, ""), [""; 0], "{folder}");
+    }
+}
+
 #[test]
 fn logs_reach_the_disk_when_promised() {
     let (site, mut game) = (Site::new(), GameFiles::default());

@@ -43,16 +43,41 @@ fn the_environment_wins_over_configs_and_loses_to_the_command_line() {
     fs::write(home.file("secret"), "hunter2\n").unwrap();
     let mut command = home.command(&[], &format!("+set sv_maxclients 5 +exec a.cfg {MAP}"));
     command.env("Q3_SV_HOSTNAME", "environment").env("Q3_SV_MAXCLIENTS", "6");
-    command.env("Q3_RCONPASSWORD_FILE", home.file("secret")).env("Q3_SV_HOSTNAEM", "typo");
+    command.env("Q3_RCONPASSWORD_FILE", home.file("secret"));
     let mut server = Running::start(&mut command);
     let info = ask(server.address(), "rcon hunter2 serverinfo");
     let words: Vec<_> = info.split_whitespace().collect();
     assert_holds(&words.join(" "), "sv_hostname environment");
     assert_holds(&words.join(" "), "sv_maxclients 5");
     server.type_line("quit");
+    assert!(!server.exits_with(0).contains("hunter2"));
+}
+
+#[test]
+fn an_unknown_name_in_the_environment_gets_advice_and_one_of_the_games_gets_none() {
+    let home = Home::new();
+    let mut command = home.command(&[], MAP);
+    command.envs(["Q3_SV_HOSTNAEM", "Q3_XYZZY_PLUGH", "Q3_G_GRAVITY"].map(|name| (name, "1")));
+    let mut server = Running::start(&mut command);
+    assert_serves(server.address());
+    server.type_line("quit");
     let output = server.exits_with(0);
-    assert_holds(output, "Q3_SV_HOSTNAEM");
-    assert!(!output.contains("hunter2"));
+    let unknown = "is not a setting of the server or the game.";
+    assert_holds(output, &format!("Q3_SV_HOSTNAEM {unknown} Did you mean Q3_SV_HOSTNAME?"));
+    assert_holds(output, &format!("Q3_XYZZY_PLUGH {unknown} Check its spelling against cvarlist."));
+    assert_eq!(output.matches(unknown).count(), 2);
+}
+
+#[test]
+fn the_home_folder_is_where_the_games_client_has_it() {
+    let (variable, name) =
+        if cfg!(windows) { ("APPDATA", "OpenArena") } else { ("HOME", ".openarena") };
+    let user = tempfile::Builder::new().prefix("Zo\u{eb} \u{416}").tempdir().unwrap();
+    let mut command = program(&[]);
+    command.env(variable, user.path()).env("Q3_FS_BASEPATH", q3_testkit::OPENARENA);
+    command.arg("+set net_enabled 0 +writeconfig mine +quit");
+    Running::start(&mut command).exits_with(0);
+    assert!(user.path().join(name).join("baseoa/mine.cfg").is_file());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use q3_client::load::{Formats, Load, Options};
 use q3_testkit::{BASEOA, OPENARENA};
@@ -15,17 +15,16 @@ use tempfile::TempDir;
 /// Long enough for an emulator on a busy machine. Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(90);
 pub const MAP: &str = "+map oa_dm1";
+/// Runs what [`Home::add_native_game`] has installed.
+pub const NATIVE_GAME: &str = "+set fs_game native +set vm_game 0 +map oa_dm1";
 pub const FOR_PLAYERS: &str = "+set sv_pure 0 +map oa_dm1";
 
-/// What cargo was told to use for this target, such as its `RUNNER` or `LINKER`.
-pub fn cargo_tool(kind: &str) -> Option<String> {
-    let system = if cfg!(windows) { "PC_WINDOWS" } else { "UNKNOWN_LINUX" };
-    env::var(format!("CARGO_TARGET_{}_{system}_GNU_{kind}", env::consts::ARCH.to_uppercase())).ok()
-}
-
-/// The program behind `wrapper`, and behind the emulator if there is one.
+/// The program behind `wrapper`, and behind qemu if cargo was told to use that. Wine needs no such
+/// help, since it runs whatever its programs start.
 pub fn program(wrapper: &[&str]) -> Command {
-    let runner = cargo_tool("RUNNER").filter(|_| cfg!(unix)).unwrap_or_default();
+    let name =
+        format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_RUNNER", env::consts::ARCH.to_uppercase());
+    let runner = env::var(name).ok().filter(|_| cfg!(unix)).unwrap_or_default();
     let mut words = wrapper.iter().copied().chain(runner.split_whitespace());
     let mut words = words.by_ref().chain([env!("CARGO_BIN_EXE_q3ded")]);
     let mut command = Command::new(words.next().unwrap());
@@ -51,6 +50,22 @@ impl Home {
     /// A path in the game's folder.
     pub fn file(&self, name: &str) -> PathBuf {
         self.path().join(BASEOA).join(name)
+    }
+
+    /// Installs a library of `q3_qmm_fixtures` as the only plugin.
+    pub fn with_plugin(self, library: &[u8]) -> Self {
+        let name = q3_qmm_fixtures::file_name("plugin");
+        fs::write(self.file(&name), library).unwrap();
+        fs::write(self.file("qmm2.json"), format!(r#"{{"plugins": ["{name}"]}}"#)).unwrap();
+        self
+    }
+
+    /// Installs the native game of a mod called `native`.
+    pub fn add_native_game(&self, name: &str, library: &[u8]) -> PathBuf {
+        let folder = self.path().join("native");
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join(name), library).unwrap();
+        folder.join(name)
     }
 
     /// A server on a free loopback port.

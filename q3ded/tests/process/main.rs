@@ -3,9 +3,9 @@
 
 mod command_line;
 mod console;
-#[cfg(target_os = "linux")]
 mod crash;
 mod demos;
+mod games;
 mod harness;
 mod http;
 mod logging;
@@ -18,3 +18,5 @@ mod signals;
 #[cfg(unix)]
 mod terminal;
 mod web;
+#[cfg(windows)]
+mod windows;

@@ -25,7 +25,9 @@ fn a_port_in_use_is_explained() {
     let home = Home::new();
     let mut server = home.start(&format!("+set net_port {} {MAP}", address.port()));
     let expected = format!("ERROR: cannot listen on UDP {address}: the port is in use");
-    assert_holds(server.exits_with(1), &expected);
+    let output = server.exits_with(1);
+    assert_holds(output, &expected);
+    assert_holds(output, "choose another port with +set net_port NUMBER");
 }
 
 #[test]

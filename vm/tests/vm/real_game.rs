@@ -172,6 +172,17 @@ fn a_match_plays_the_same_on_both_engines() {
 }
 
 #[test]
+fn a_match_leaves_the_same_memory_on_every_platform() {
+    /// From the interpreter on x86-64 Linux. It changes with [`World`]'s script.
+    const DIGEST: u64 = 1_476_637_563_369_408_367;
+    let mix = |digest: u64, byte: u8| digest.wrapping_mul(16_777_619) ^ u64::from(byte);
+    for module in ENGINES.map(load) {
+        World::play(&module, 200);
+        assert_eq!(statics(&module).into_iter().fold(0, mix), DIGEST, "{:?}", module.backend());
+    }
+}
+
+#[test]
 fn a_reset_game_starts_afresh_at_the_same_address() {
     let module = load(Backend::Jit);
     let (base, fresh) = (module.data_base(), statics(&module));

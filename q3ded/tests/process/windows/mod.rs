@@ -1,0 +1,5 @@
+//! What only Windows has.
+#![allow(unsafe_code)]
+
+pub mod events;
+mod prompt;
