@@ -77,6 +77,7 @@ pub struct Server {
     recovery: level::Recovery,
     /// How many calls into the game are in progress.
     game_depth: u32,
+    game_time_limit: Duration,
     plugins: game::PluginLayer,
     next_frame: Duration,
 

@@ -82,6 +82,7 @@ impl Server {
             level: level::Stage::new(random.random()),
             recovery: Default::default(),
             game_depth: 0,
+            game_time_limit: q3_vm::limits::TIME_LIMIT,
             plugins: Default::default(),
             next_frame: now,
             clients: Default::default(),

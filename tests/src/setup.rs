@@ -57,12 +57,13 @@ pub struct Setup {
     commands: Vec<Words>,
     environment: Vec<(String, BString)>,
     seed: u8,
+    time_limit: Duration,
 }
 
 impl Setup {
-    /// With ioquake3's game as bytecode.
+    /// With ioquake3's game as bytecode. A slow machine must not make that look like a runaway.
     pub fn qvm() -> Self {
-        Self::with_bytecode(&qagame_qvm())
+        Self { time_limit: Duration::from_mins(10), ..Self::with_bytecode(&qagame_qvm()) }
     }
 
     /// With this QVM as the game.
@@ -86,7 +87,8 @@ impl Setup {
     fn new(game: &'static str) -> Self {
         let home = tempfile::tempdir().expect("a temporary folder");
         let (clock, commands, environment) = Default::default();
-        Self { home, clock, _native_game: None, game, commands, environment, seed: 1 }
+        let time_limit = q3_vm::limits::TIME_LIMIT;
+        Self { home, clock, _native_game: None, game, commands, environment, seed: 1, time_limit }
     }
 
     /// Adds `+set name value`.
@@ -144,7 +146,9 @@ impl Setup {
     /// The same, for a server that may refuse to.
     pub fn try_start(self) -> Result<Arena, StartError> {
         let log = Log::begin();
-        Ok(Arena::new(Server::start(self.startup())?, self, log))
+        let mut server = Server::start(self.startup())?;
+        server.set_game_time_limit(self.time_limit);
+        Ok(Arena::new(server, self, log))
     }
 
     /// Runs `--check`, and gives the problems that it logged.

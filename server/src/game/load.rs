@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::Duration;
 
 use q3_abi::{GameError, Result};
 use q3_fs::{Error, FileReader, GameModule};
@@ -49,6 +50,11 @@ impl Prepared {
 }
 
 impl Server {
+    /// Changes how much real time one call into a QVM may take, from the next map on.
+    pub fn set_game_time_limit(&mut self, limit: Duration) {
+        self.game_time_limit = limit;
+    }
+
     /// Finds the game that the settings ask for, or says why there is none.
     pub(crate) fn prepare_game(&mut self) -> Found<Prepared> {
         let qmm = self.qmm_choice()?;
@@ -111,7 +117,9 @@ impl Server {
             Some(running) => running.module.successor(name, data, symbols.as_deref(), backend),
             None => Module::from_bytecode(name, data, symbols.as_deref(), backend),
         };
-        module.map(Code::Bytecode).map_err(|error| error.to_string())
+        let module = module.map_err(|error| error.to_string())?;
+        module.set_time_limit(self.game_time_limit);
+        Ok(Code::Bytecode(module))
     }
 
     /// Gives the game the memory that it started with. Nothing may still point into the old.
