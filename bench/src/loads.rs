@@ -5,16 +5,37 @@ use std::time::Duration;
 
 use q3_client::load::{self, Options};
 
-use crate::Result;
 use crate::server::{ADDRESS, Program, Server};
+use crate::{Result, game_code};
 
-/// Named measurements.
-type Figures = Vec<(&'static str, f64)>;
+/// A named measurement.
+type Figure = (&'static str, f64);
+type Figures = Vec<Figure>;
+
+/// How a load's CPU is measured.
+#[derive(Clone, Copy)]
+pub struct Measure {
+    pub time: Duration,
+    pub game_code_only: bool,
+}
+
+impl Measure {
+    fn cpu<T>(self, server: &Server, work: impl FnOnce(Duration) -> T) -> Result<(Figure, T)> {
+        let work = || work(self.time);
+        let (name, (share, outcome)) = match self.game_code_only {
+            true => {
+                ("% of a core in game code", game_code::share_during(server.id(), self.time, work)?)
+            }
+            false => ("% of a core", server.cpu_during(work)?),
+        };
+        Ok(((name, share), outcome))
+    }
+}
 
 /// Something for a server to do.
 pub struct Load {
     pub name: &'static str,
-    pub run: fn(&Program, Duration) -> Result<Figures>,
+    pub run: fn(&Program, Measure) -> Result<Figures>,
 }
 
 const LARGE_MAP: &str = "am_thornish";
@@ -23,34 +44,39 @@ const SMALL_MAP: &str = "wrackdm17";
 const WARM_UP: Duration = Duration::from_secs(2);
 /// The peers answer ten queries a second.
 const QUERY_INTERVAL: Duration = Duration::from_millis(150);
-const CPU: &str = "% of a core";
 const MEMORY: &str = "resident MiB";
 
 pub const LOADS: [Load; 8] = [
     Load {
         name: "32 players, am_thornish",
-        run: |program, time| players(program, time, LARGE_MAP, 32),
+        run: |program, measure| players(program, measure, LARGE_MAP, 32),
     },
     Load {
         name: "64 players, am_thornish",
-        run: |program, time| players(program, time, LARGE_MAP, 64),
+        run: |program, measure| players(program, measure, LARGE_MAP, 64),
     },
     Load {
         name: "32 players, wrackdm17",
-        run: |program, time| players(program, time, SMALL_MAP, 32),
+        run: |program, measure| players(program, measure, SMALL_MAP, 32),
     },
-    Load { name: "24 bots, am_thornish", run: |program, time| bots(program, time, LARGE_MAP, 24) },
-    Load { name: "16 bots, wrackdm17", run: |program, time| bots(program, time, SMALL_MAP, 16) },
+    Load {
+        name: "24 bots, am_thornish",
+        run: |program, measure| bots(program, measure, LARGE_MAP, 24),
+    },
+    Load {
+        name: "16 bots, wrackdm17",
+        run: |program, measure| bots(program, measure, SMALL_MAP, 16),
+    },
     Load { name: "Empty, am_thornish", run: empty },
     Load { name: "Launch, wrackdm17", run: launch },
     Load { name: "Change to am_thornish", run: change_map },
 ];
 
-fn players(program: &Program, time: Duration, map: &str, clients: u8) -> Result<Figures> {
+fn players(program: &Program, measure: Measure, map: &str, clients: u8) -> Result<Figures> {
     let server = Server::start(program, map, 40)?;
     let mut players = load::Load::join(&Options { clients, ..Options::new(ADDRESS) })?;
     players.run(WARM_UP)?;
-    let (cpu, report) = server.cpu_during(|| players.run(time))?;
+    let (cpu, report) = measure.cpu(&server, |time| players.run(time))?;
     let report = report?;
     if !report.problems.is_empty() {
         return Err(report.problems.join("; ").into());
@@ -58,7 +84,7 @@ fn players(program: &Program, time: Duration, map: &str, clients: u8) -> Result<
     // The last two show whether the servers did the same work.
     let snapshots = report.snapshots_received as f64;
     Ok(vec![
-        (CPU, cpu),
+        cpu,
         (MEMORY, server.resident_mib()?),
         ("99th-percentile snapshot gap, ms", report.snapshot_gap_ms.p99),
         ("snapshots a second each", snapshots / report.seconds / f64::from(clients)),
@@ -66,7 +92,7 @@ fn players(program: &Program, time: Duration, map: &str, clients: u8) -> Result<
     ])
 }
 
-fn bots(program: &Program, time: Duration, map: &str, count: usize) -> Result<Figures> {
+fn bots(program: &Program, measure: Measure, map: &str, count: usize) -> Result<Figures> {
     let server = Server::start(program, map, 20)?;
     for name in
         ["Sarge", "Major", "Grunt", "Angelyss", "Kyonshi", "Gargoyle"].iter().cycle().take(count)
@@ -76,20 +102,20 @@ fn bots(program: &Program, time: Duration, map: &str, count: usize) -> Result<Fi
         sleep(Duration::from_millis(100));
     }
     sleep(WARM_UP);
-    let (cpu, ()) = server.cpu_during(|| sleep(time))?;
+    let (cpu, ()) = measure.cpu(&server, sleep)?;
     server.await_status(QUERY_INTERVAL, |status| status.lines().count() == 2 + count)?;
-    Ok(vec![(CPU, cpu), (MEMORY, server.resident_mib()?)])
+    Ok(vec![cpu, (MEMORY, server.resident_mib()?)])
 }
 
-fn empty(program: &Program, time: Duration) -> Result<Figures> {
+fn empty(program: &Program, measure: Measure) -> Result<Figures> {
     let server = Server::start(program, LARGE_MAP, 20)?;
     sleep(WARM_UP / 2);
-    let (cpu, ()) = server.cpu_during(|| sleep(time / 2))?;
-    Ok(vec![(CPU, cpu), (MEMORY, server.resident_mib()?)])
+    let (cpu, ()) = measure.cpu(&server, sleep)?;
+    Ok(vec![cpu, (MEMORY, server.resident_mib()?)])
 }
 
 /// The first launch warms the page cache.
-fn launch(program: &Program, _: Duration) -> Result<Figures> {
+fn launch(program: &Program, _: Measure) -> Result<Figures> {
     Server::start(program, SMALL_MAP, 20)?;
     let one = |_| {
         Ok((
@@ -100,7 +126,7 @@ fn launch(program: &Program, _: Duration) -> Result<Figures> {
     (0..3).map(one).collect()
 }
 
-fn change_map(program: &Program, _: Duration) -> Result<Figures> {
+fn change_map(program: &Program, _: Measure) -> Result<Figures> {
     let server = Server::start(program, SMALL_MAP, 20)?;
     let change_to = |map: &str| -> Result<Duration> {
         let before = server.cpu_time()?;

@@ -2,6 +2,7 @@
 //!
 //! It needs Linux. `scripts/bench` builds it and gives it a network namespace of its own.
 
+mod game_code;
 mod loads;
 mod server;
 mod table;
@@ -11,7 +12,7 @@ use std::time::Duration;
 
 use clap::Parser;
 
-use crate::loads::LOADS;
+use crate::loads::{LOADS, Measure};
 use crate::server::Program;
 use crate::table::Table;
 
@@ -20,7 +21,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Measures q3ded beside other Quake III servers.
 #[derive(Parser)]
 struct Options {
-    /// A server to compare with: its path, and then any + commands that it alone is given.
+    /// A server to compare with: its path, then any native game (.so) and + commands of its own.
     #[arg(long = "peer", default_value = q3_testkit::IOQ3DED)]
     peers: Vec<String>,
     /// How often each server runs each load.
@@ -32,6 +33,9 @@ struct Options {
     /// Runs only the loads whose names hold one of these texts.
     #[arg(long)]
     only: Vec<String>,
+    /// Counts only the time in the game's own code, which compares the JITs. It needs perf.
+    #[arg(long)]
+    game_code: bool,
 }
 
 fn main() -> ExitCode {
@@ -48,8 +52,12 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<Table> {
-    let own =
-        Program { path: std::env::current_exe()?.with_file_name("q3ded"), commands: Vec::new() };
+    let path = std::env::current_exe()?.with_file_name("q3ded");
+    let own = Program { path, ..Program::default() };
+    let measure = Measure {
+        time: Duration::from_secs(options.seconds.into()),
+        game_code_only: options.game_code,
+    };
     let programs: Vec<_> =
         std::iter::once(own).chain(options.peers.iter().map(|peer| Program::parse(peer))).collect();
     let mut table = Table::new(programs.iter().map(Program::to_string).collect());
@@ -59,7 +67,7 @@ fn run(options: &Options) -> Result<Table> {
     for round in 1..=options.rounds {
         for load in LOADS.iter().filter(|load| is_chosen(load.name)) {
             for (column, program) in programs.iter().enumerate() {
-                let figures = (load.run)(program, Duration::from_secs(options.seconds.into()))
+                let figures = (load.run)(program, measure)
                     .map_err(|error| format!("{program}, {}: {error}", load.name))?;
                 eprintln!("round {round}, {}, {program}: {figures:.2?}", load.name);
                 for (figure, value) in figures {

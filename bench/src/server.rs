@@ -36,16 +36,21 @@ const SETTINGS: [(&str, &str); 13] = [
     ("g_forcerespawn", "1"),
 ];
 
-/// A server's binary, and the commands that only it is given.
+/// A server's binary, and what only it is given.
+#[derive(Default)]
 pub struct Program {
     pub path: PathBuf,
+    /// A library that it runs in place of the bytecode.
+    pub native_game: Option<String>,
     pub commands: Vec<String>,
 }
 
 impl Program {
     pub fn parse(text: &str) -> Self {
-        let mut words = text.split_whitespace().map(String::from);
-        Self { path: words.next().unwrap_or_default().into(), commands: words.collect() }
+        let mut words = text.split_whitespace().map(String::from).peekable();
+        let path = words.next().unwrap_or_default().into();
+        let native_game = words.next_if(|word| word.ends_with(".so"));
+        Self { path, native_game, commands: words.collect() }
     }
 
     fn name(&self) -> String {
@@ -55,7 +60,8 @@ impl Program {
 
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str([&[self.name()], &self.commands[..]].concat().join(" ").as_str())
+        let native = if self.native_game.is_some() { " (native game)" } else { "" };
+        write!(f, "{}{native}", [&[self.name()], &self.commands[..]].concat().join(" "))
     }
 }
 
@@ -81,6 +87,12 @@ impl Server {
         command.args(SETTINGS.iter().flat_map(|(name, value)| ["+set", name, value]));
         command.args(["+set", base_game, BASEOA, "+set", "sv_fps", &frame_rate.to_string()]);
         command.args(["+set", "fs_homepath"]).arg(home.path()).env("HOME", home.path());
+        if let Some(library) = &program.native_game {
+            let name = format!("bench/qagame{}.so", std::env::consts::ARCH);
+            fs::copy(library, home.path().join(name))
+                .map_err(|cause| format!("{library}: {cause}"))?;
+            command.args(["+set", "vm_game", "0"]);
+        }
         command.args(&program.commands).args(["+map", map]);
         command.stdin(Stdio::piped()).stdout(log.try_clone()?).stderr(log);
 
@@ -134,6 +146,10 @@ impl Server {
             .as_ref()
             .ok_or("no console")?
             .write_all(format!("{line}\n").as_bytes())?)
+    }
+
+    pub fn id(&self) -> u32 {
+        self.process.id()
     }
 
     /// User and kernel time so far, of all its threads.
