@@ -12,11 +12,12 @@ use crate::{Result, game_code};
 type Figure = (&'static str, f64);
 type Figures = Vec<Figure>;
 
-/// How a load's CPU is measured.
+/// How the loads are applied and measured.
 #[derive(Clone, Copy)]
 pub struct Measure {
     pub time: Duration,
     pub game_code_only: bool,
+    pub bursts: bool,
 }
 
 impl Measure {
@@ -74,7 +75,8 @@ pub const LOADS: [Load; 8] = [
 
 fn players(program: &Program, measure: Measure, map: &str, clients: u8) -> Result<Figures> {
     let server = Server::start(program, map, 40)?;
-    let mut players = load::Load::join(&Options { clients, ..Options::new(ADDRESS) })?;
+    let mut players =
+        load::Load::join(&Options { clients, bursts: measure.bursts, ..Options::new(ADDRESS) })?;
     players.run(WARM_UP)?;
     let (cpu, report) = measure.cpu(&server, |time| players.run(time))?;
     let report = report?;

@@ -36,6 +36,9 @@ struct Options {
     /// Counts only the time in the game's own code, which compares the JITs. It needs perf.
     #[arg(long)]
     game_code: bool,
+    /// Sends the players' packets in bursts, once a millisecond, and not each at its own time.
+    #[arg(long)]
+    bursts: bool,
 }
 
 fn main() -> ExitCode {
@@ -57,6 +60,7 @@ fn run(options: &Options) -> Result<Table> {
     let measure = Measure {
         time: Duration::from_secs(options.seconds.into()),
         game_code_only: options.game_code,
+        bursts: options.bursts,
     };
     let programs: Vec<_> =
         std::iter::once(own).chain(options.peers.iter().map(|peer| Program::parse(peer))).collect();

@@ -6,6 +6,7 @@
 //! [`Load::join`] and [`Load::run`] are separate so that a benchmark can read the server's CPU time
 //! between them.
 
+mod alarm;
 mod flood;
 mod options;
 mod player;
@@ -18,6 +19,7 @@ use std::time::{Duration, Instant};
 use mio::net::UdpSocket;
 use mio::{Events, Interest, Poll, Token};
 
+use self::alarm::{Alarm, RUNG};
 use self::flood::Flood;
 pub use self::options::{Formats, Options};
 use self::player::Player;
@@ -51,6 +53,7 @@ pub enum Error {
 pub struct Load {
     poll: Poll,
     events: Events,
+    alarm: Option<Alarm>,
     start: Instant,
     players: Vec<Player>,
     flood: Option<Flood>,
@@ -69,9 +72,13 @@ impl Load {
             poll.registry().register(&mut socket, Token(index.into()), Interest::READABLE)?;
             players.push(Player::new(socket, index, options));
         }
-        let events = Events::with_capacity(players.len().max(1));
+        let events = Events::with_capacity(players.len() + 1);
+        // A flood would wake it for every datagram.
+        let is_precise = !options.bursts && options.flood == 0;
+        let alarm = if is_precise { Alarm::new(poll.registry())? } else { None };
         let buffer = vec![0; RECEIVE_BUFFER];
-        let mut load = Self { poll, events, start: Instant::now(), players, flood: None, buffer };
+        let mut load =
+            Self { poll, events, alarm, start: Instant::now(), players, flood: None, buffer };
 
         let deadline = options.join_interval() * options.clients.into() + options.join_timeout();
         while load.playing() < load.players.len() {
@@ -116,13 +123,15 @@ impl Load {
         if let Some(flood) = &mut self.flood {
             wake = wake.min(flood.send(now, &mut self.buffer)?);
         }
-        match self.poll.poll(&mut self.events, Some(wake.saturating_sub(self.start.elapsed()))) {
+        let delay = wake.saturating_sub(self.start.elapsed());
+        self.alarm.iter().try_for_each(|alarm| alarm.set(delay))?;
+        match self.poll.poll(&mut self.events, Some(delay)) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             other => other?,
         }
         // One time for the whole batch keeps our own decoding out of the measured gaps.
         let now = self.start.elapsed();
-        (self.events.iter())
+        (self.events.iter().filter(|event| event.token() != RUNG))
             .try_for_each(|event| self.players[event.token().0].receive(now, &mut self.buffer))
     }
 }
@@ -131,9 +140,8 @@ impl Drop for Load {
     /// Frees the slots, so that the server can be used again at once.
     fn drop(&mut self) {
         for player in &mut self.players {
-            player.client.disconnect();
             // If this fails the server times the player out.
-            let _ = player.send(self.start.elapsed());
+            let _ = player.leave(self.start.elapsed());
         }
     }
 }

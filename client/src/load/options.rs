@@ -51,6 +51,9 @@ pub struct Options {
     /// Junk and queries a second, from other addresses, once the players are in.
     #[arg(long, default_value_t = 0)]
     pub flood: u32,
+    /// Sends what is due once a millisecond, in a burst, and not each packet at its own time.
+    #[arg(long)]
+    pub bursts: bool,
     /// Players send from 127.0.SUBNET.1 upwards, and the flood from 127.1.SUBNET.1.
     #[arg(long, default_value_t = 1)]
     pub subnet: u8,

@@ -14,10 +14,13 @@ use crate::{Client, Phase, Stats};
 pub struct Player {
     pub client: Client,
     socket: UdpSocket,
-    joins_at: Duration,
+    /// When it joins, and later when its pause ends.
+    quiet_until: Duration,
     /// The chance that a datagram is lost.
     loss: f64,
     random: SmallRng,
+    /// A pause to take on entering the game, after which its beat owes nothing to anyone else's.
+    offbeat: Option<Duration>,
     latest_snapshot: Option<Duration>,
     /// The client's counts when measuring started.
     pub before: Stats,
@@ -29,11 +32,13 @@ pub struct Player {
 impl Player {
     pub fn new(socket: UdpSocket, index: u8, options: &Options) -> Self {
         let config = options.config(index);
+        let mut random = SmallRng::seed_from_u64(!config.seed);
         Self {
             socket,
-            joins_at: options.join_interval() * index.into(),
+            quiet_until: options.join_interval() * index.into(),
             loss: options.loss / 100.0,
-            random: SmallRng::seed_from_u64(!config.seed),
+            offbeat: Some(config.packet_interval.mul_f64(random.random_range(2.0..3.0))),
+            random,
             latest_snapshot: None,
             before: Stats::default(),
             gaps: Vec::new(),
@@ -48,11 +53,11 @@ impl Player {
     }
 
     pub fn next_send(&self) -> Option<Duration> {
-        self.client.next_poll().map(|due| due.max(self.joins_at))
+        self.client.next_poll().map(|due| due.max(self.quiet_until))
     }
 
     pub fn send(&mut self, now: Duration) -> io::Result<()> {
-        if now < self.joins_at {
+        if now < self.quiet_until {
             return Ok(());
         }
         while let Some(datagram) = self.client.poll(now) {
@@ -61,6 +66,12 @@ impl Player {
             }
         }
         Ok(())
+    }
+
+    pub fn leave(&mut self, now: Duration) -> io::Result<()> {
+        self.client.disconnect();
+        self.quiet_until = now;
+        self.send(now)
     }
 
     pub fn receive(&mut self, now: Duration, buffer: &mut [u8]) -> io::Result<()> {
@@ -77,6 +88,9 @@ impl Player {
             {
                 self.gaps.push((now - previous).as_micros() as u32);
             }
+        }
+        if let Some(pause) = self.offbeat.take_if(|_| self.client.phase() == Phase::Active) {
+            self.quiet_until = now + pause;
         }
         self.client.take_commands();
         Ok(())
