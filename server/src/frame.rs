@@ -92,8 +92,9 @@ impl Server {
     /// Lets the bots think, at the level's present time.
     pub(crate) fn run_bots(&mut self) -> Result {
         if self.cvars.get(BOT_ENABLE) {
-            let time = self.level.get()?.time;
-            self.call_game(GameCall::BotFrame { time })?;
+            let level = self.level.get()?;
+            level.world.data.prefetch_entities();
+            self.call_game(GameCall::BotFrame { time: level.time })?;
         }
         Ok(())
     }

@@ -11,6 +11,8 @@ use super::{Client, Human};
 /// The clients, by number.
 #[derive(Default)]
 pub struct Slots {
+    capacity: usize,
+    /// It ends at the last one in use, so that a frame does not look through the rest.
     slots: Vec<Option<Client>>,
     /// By address and qport: the port is left out, because routers change it.
     by_connection: FxHashMap<(IpAddr, u16), ClientNum>,
@@ -19,7 +21,7 @@ pub struct Slots {
 impl Slots {
     /// How many slots there are.
     pub fn capacity(&self) -> usize {
-        self.slots.len()
+        self.capacity
     }
 
     /// Makes `wanted` slots, or more if a higher one is in use, and says how many that is.
@@ -27,7 +29,7 @@ impl Slots {
         let in_use = self.present().last().map_or(0, |(number, _)| number.index() + 1);
         let capacity = wanted.clamp(in_use, MAX_CLIENTS);
         ClientNum::first(self.capacity()).skip(capacity).for_each(|number| self.free(number));
-        self.slots.resize_with(capacity, || None);
+        self.capacity = capacity;
         capacity
     }
 
@@ -111,6 +113,7 @@ impl Slots {
     pub fn occupy(&mut self, number: ClientNum, client: Client) {
         self.free(number);
         self.by_connection.extend(connection(&client).map(|key| (key, number)));
+        self.slots.resize_with(self.slots.len().max(number.index() + 1), || None);
         self.slots[number.index()] = Some(client);
     }
 
@@ -120,6 +123,7 @@ impl Slots {
         if let Some(key) = client.as_ref().and_then(connection) {
             self.by_connection.remove(&key);
         }
+        while self.slots.pop_if(|slot| slot.is_none()).is_some() {}
     }
 }
 

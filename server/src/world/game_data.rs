@@ -127,6 +127,14 @@ impl GameData {
         }
     }
 
+    /// Starts to fetch where the game's own part of each entity begins. It is about to look through
+    /// them all for those in use, and would wait for each in turn.
+    pub fn prefetch_entities(&self) {
+        let View { cells, stride } = Array::view(self.entities.as_ref());
+        let private = cells.get(size_of::<SharedEntity>()..).unwrap_or_default();
+        private.iter().step_by(stride.max(1)).for_each(prefetch);
+    }
+
     /// A client's score.
     pub fn score(&self, client: ClientNum) -> i32 {
         self.player(client).map_or(0, |player| player.field(|p| &p.persistent[0]).get())
