@@ -5,6 +5,7 @@
 mod cache;
 pub mod info;
 pub mod number;
+mod platform;
 pub mod text;
 mod tokens;
 pub mod trig;
@@ -14,6 +15,7 @@ mod words;
 pub use bstr::{BStr, BString, ByteSlice, ByteVec};
 pub use cache::prefetch;
 pub use info::Info;
+pub use platform::LIBRARY_NAMES;
 pub use tokens::Tokens;
 pub use vector::{Axes, Bounds, Vec3};
 pub use words::Words;

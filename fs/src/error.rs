@@ -62,7 +62,7 @@ pub enum Error {
         "vm/qagame.qvm in {} stands for a native game, but no game folder has {}; \
          install the game's build for {ARCH} {OS}, or a pk3 with its bytecode",
         shown(.stub),
-        crate::LIBRARY_NAMES.join(" or ")
+        q3_base::LIBRARY_NAMES.join(" or ")
     )]
     NoNativeGame {
         /// The pk3 or folder with the stub.
@@ -123,7 +123,7 @@ pub enum Warning {
         "passing over {}, since on {ARCH} {OS} a native game is called {}; \
          install the mod's build for this platform, or use its QVM (vm_game 2)",
         shown(.0),
-        crate::LIBRARY_NAMES.join(" or ")
+        q3_base::LIBRARY_NAMES.join(" or ")
     )]
     ForeignGame(PathBuf),
     /// Nothing can be saved.

@@ -9,6 +9,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use q3_base::LIBRARY_NAMES;
 use q3_base::text::{ends_with_folded, starts_with_folded, until_nul};
 
 use crate::search::in_folder;
@@ -16,16 +17,6 @@ use crate::{Error, FileSystem, Location, Source, Warning, names};
 
 pub(crate) const BYTECODE: &str = "vm/qagame.qvm";
 const STUB_MAGIC: &[u8] = b"NTVE";
-
-/// What a native game is called on this platform, the preferred name first.
-pub const LIBRARY_NAMES: &[&str] =
-    match (cfg!(windows), cfg!(target_arch = "x86_64"), cfg!(target_arch = "aarch64")) {
-        (true, true, _) => &["qagame.dll", "qagamex86_64.dll"],
-        (true, ..) => &["qagame.dll"],
-        (false, true, _) => &["qagame.so", "qagamex86_64.so"],
-        (false, _, true) => &["qagame.so", "qagamearm64.so", "qagameaarch64.so"],
-        (false, ..) => &["qagame.so"],
-    };
 
 /// The game's code.
 #[derive(Debug)]

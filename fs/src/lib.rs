@@ -26,7 +26,7 @@ pub use checksum::{BlockChecksum, block_checksum};
 pub use downloads::{Download, DownloadRefusal, Downloads};
 pub use error::{Error, Warning};
 pub use game_files::{GameFiles, Handle, MAX_HANDLES, OpenMode, Opened, Origin};
-pub use game_module::{GameModule, LIBRARY_NAMES};
+pub use game_module::GameModule;
 pub use home::{Home, Place};
 pub use layout::Layout;
 pub use listing::{Mod, PackedList};

@@ -24,4 +24,3 @@ pub use call::{Call, Host, SYSCALL_ARGS};
 pub use error::{BytecodeError, LibraryError, LoadError};
 pub use intrinsics::Intrinsics;
 pub use module::{Backend, Description, GAME_CALL_ARGS, Module, Returned};
-pub use native::native_library_names;

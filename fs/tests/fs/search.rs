@@ -2,7 +2,8 @@ use std::fs;
 use std::io::{Read, Seek, SeekFrom};
 use std::sync::Arc;
 
-use q3_fs::{Error, FileSystem, GameModule, LIBRARY_NAMES, Layout, MAX_OPEN_PAKS};
+use q3_base::LIBRARY_NAMES;
+use q3_fs::{Error, FileSystem, GameModule, Layout, MAX_OPEN_PAKS};
 
 use crate::{Site, text};
 

@@ -1,7 +1,7 @@
 //! Game code on this platform: bytecode on its JIT, plugins, and libraries that are for another.
 
 use q3_base::ByteSlice;
-use q3_fs::LIBRARY_NAMES;
+use q3_base::LIBRARY_NAMES;
 use q3_qmm_fixtures::library;
 
 use crate::harness::*;

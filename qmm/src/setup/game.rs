@@ -6,8 +6,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use q3_base::ByteSlice;
 use q3_base::text::ends_with_folded;
+use q3_base::{ByteSlice, LIBRARY_NAMES};
 
 use super::{Config, Folders};
 use crate::Error;
@@ -61,9 +61,8 @@ impl Config {
 impl Folders {
     /// The mod's native games: first those renamed for QMM, then the others.
     fn game_libraries(&self) -> Vec<PathBuf> {
-        let names = q3_vm::native_library_names();
-        let renamed = names.iter().map(|name| format!("qmm_{name}"));
-        let names = renamed.chain(names.iter().cloned());
+        let prefixed = |prefix| LIBRARY_NAMES.iter().map(move |name| format!("{prefix}{name}"));
+        let names = prefixed("qmm_").chain(prefixed(""));
         names.flat_map(|name| self.find_library(&name).unwrap_or_default()).collect()
     }
 }

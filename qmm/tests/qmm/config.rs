@@ -121,7 +121,7 @@ fn a_linked_config_must_lead_out_of_the_mods_reach() {
 #[test]
 fn the_game_is_the_qvm_then_the_renamed_library_then_the_plain_one() {
     let rig = with_config("{}");
-    let name = &q3_vm::native_library_names()[0];
+    let name = q3_base::LIBRARY_NAMES[0];
     let paths = [
         format!("home/mod/qmm_{name}"),
         format!("base/mod/qmm_{name}"),

@@ -3,7 +3,6 @@
 //! The library exports `dllEntry`, which is given the engine's variadic `syscall` function, and
 //! `vmMain`. That `syscall` carries no context, so the running call is found in a thread-local.
 
-mod names;
 mod platform;
 
 use std::cell::Cell;
@@ -12,8 +11,6 @@ use std::path::Path;
 use std::ptr;
 
 use q3_abi::Result;
-
-pub use names::native_library_names;
 
 use crate::call::Failure;
 use crate::{Call, GAME_CALL_ARGS, Host, LibraryError, Module, SYSCALL_ARGS};

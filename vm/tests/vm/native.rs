@@ -15,7 +15,7 @@ fn library(variant: &str) -> PathBuf {
 
 /// A copy of the game with globals of its own, since tests run side by side.
 fn fresh_copy(folder: &tempfile::TempDir) -> PathBuf {
-    let path = folder.path().join(&q3_vm::native_library_names()[0]);
+    let path = folder.path().join(q3_base::LIBRARY_NAMES[0]);
     std::fs::copy(library("game"), &path).unwrap();
     path
 }

@@ -1,6 +1,6 @@
 //! Which game runs when there is a `qmm2.json`, or what the original QMM has left behind.
 
-use q3_fs::LIBRARY_NAMES;
+use q3_base::LIBRARY_NAMES;
 use q3_qmm_fixtures::{file_name, library};
 use q3_testkit::qagame_qvm;
 use q3_tests::Setup;
