@@ -132,7 +132,7 @@ pub fn run_script(input: &[u8]) -> bool {
 /// A bad file may cost the bots, but never the match.
 fn play(setup: Setup) -> Arena {
     let arena = setup.command("map 1").start();
-    assert_eq!((arena.log.count(" failed: "), &arena.events), (0, &vec![]));
+    assert_eq!((arena.server.metrics().game_errors, &arena.events), (0, &vec![]));
     crate::assert_log_is_text(&arena);
     arena
 }

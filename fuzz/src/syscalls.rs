@@ -50,7 +50,7 @@ pub fn run(input: &[u8]) -> bool {
     crate::assert_log_is_text(&arena);
     let outside = std::fs::read_dir(arena.setup.home()).expect("the home folder").flatten();
     assert!(outside.into_iter().all(|entry| entry.file_name() != "out"), "it left its folder");
-    !arena.log.contains(" failed: ")
+    arena.server.metrics().game_errors == 0
 }
 
 fn value(slot: Slot, choices: &mut Choices<'_>) -> Value {

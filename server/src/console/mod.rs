@@ -29,6 +29,9 @@ const MAX_ROUNDS: usize = 16;
 /// loads maps in a loop then still leaves the operator a way in.
 const MAX_TURN: Duration = Duration::from_secs(5);
 const MAX_STARTS: i32 = 8;
+/// The same for the commands that a game queues for itself, since each may queue the next. Adding a
+/// full server of bots takes 64.
+const MAX_ECHOES: usize = 256;
 
 const SET_COMMANDS: [&str; 4] = ["set", "seta", "sets", "setu"];
 
@@ -54,6 +57,8 @@ pub struct Console {
     has_run: bool,
     /// Whether `game_restart` has run since the buffer last came to rest.
     has_changed_game: bool,
+    /// How many of the game's own commands have gone back to it in this turn.
+    echoes: usize,
 }
 
 impl Console {
@@ -119,10 +124,11 @@ impl Server {
     }
 
     fn run_buffer(&mut self) {
-        self.console.is_waiting = false;
+        (self.console.is_waiting, self.console.echoes) = (false, 0);
         let (starts, deadline) = (self.level.starts(), self.clock.now() + MAX_TURN);
         while self.life != Life::Ended
             && self.level.starts() - starts < MAX_STARTS
+            && self.console.echoes < MAX_ECHOES
             && self.clock.now() < deadline
             && let Some(command) = self.console.buffer.next()
         {

@@ -17,6 +17,7 @@ use crate::{Life, Server};
 impl Server {
     pub(super) fn offer_to_game(&mut self, Command { words, origin, .. }: &Command) -> Result {
         if origin.source().is_game() {
+            self.console.echoes += 1;
             return self.game_takes(words).map(drop);
         }
         // It was meant as a comment, and the buffer has said that it is not one.

@@ -152,3 +152,18 @@ fn a_game_that_loads_maps_without_end_leaves_the_operator_a_way_in() {
     assert_recovers(&mut arena, "1");
     assert!((8..50).contains(&arena.log.count("Server: 1")));
 }
+
+#[test]
+fn a_game_that_answers_each_command_with_another_gets_only_a_part_of_each_frame() {
+    let game = (Puppet::default().on("GAME_CONSOLE_COMMAND"))
+        .call("G_PRINT", values!["once more\n"])
+        .call("G_SEND_CONSOLE_COMMAND", values![2, "again\n"]);
+    let (mut arena, _) = rotating(game.setup());
+    arena.type_line("again");
+    arena.run_for(seconds(1));
+    assert!((19 * 256..=22 * 256).contains(&arena.log.count("once more")));
+    arena.type_line("set heard 1");
+    arena.run_for(seconds(1));
+    assert_eq!(arena.cvar("heard"), "1");
+    arena.assert_all_playing();
+}
