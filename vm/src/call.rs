@@ -104,10 +104,7 @@ impl<'a> Call<'a> {
                 0 => None,
                 address => Some(Target::Checked(memory.starting_at(address as u32))),
             },
-            Args::Host { words, .. } => {
-                std::hint::cold_path();
-                Target::of_host(self.module, *words.get(index)?)
-            }
+            Args::Host { words, .. } => Target::of_host(self.module, *words.get(index)?),
         }
     }
 }
