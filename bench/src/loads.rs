@@ -3,10 +3,10 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use q3_client::load::{self, Options};
+use q3_client::load::{self, Options, Report};
 
 use crate::server::{ADDRESS, Program, Server};
-use crate::{Result, game_code};
+use crate::{Result, game_code, web};
 
 /// A named measurement.
 type Figure = (&'static str, f64);
@@ -33,10 +33,27 @@ impl Measure {
     }
 }
 
+type Run = fn(&Program, Measure) -> Result<Figures>;
+
 /// Something for a server to do.
 pub struct Load {
     pub name: &'static str,
-    pub run: fn(&Program, Measure) -> Result<Figures>,
+    pub run: Run,
+    needs_web_server: bool,
+}
+
+impl Load {
+    const fn new(name: &'static str, run: Run) -> Self {
+        Self { name, run, needs_web_server: false }
+    }
+
+    const fn of_web_server(name: &'static str, run: Run) -> Self {
+        Self { name, run, needs_web_server: true }
+    }
+
+    pub fn suits(&self, program: &Program) -> bool {
+        !self.needs_web_server || program.has_web_server()
+    }
 }
 
 const LARGE_MAP: &str = "am_thornish";
@@ -46,51 +63,73 @@ const WARM_UP: Duration = Duration::from_secs(2);
 /// The peers answer ten queries a second.
 const QUERY_INTERVAL: Duration = Duration::from_millis(150);
 const MEMORY: &str = "resident MiB";
+const GAP: &str = "99th-percentile snapshot gap, ms";
 
-pub const LOADS: [Load; 8] = [
-    Load {
-        name: "32 players, am_thornish",
-        run: |program, measure| players(program, measure, LARGE_MAP, 32),
-    },
-    Load {
-        name: "64 players, am_thornish",
-        run: |program, measure| players(program, measure, LARGE_MAP, 64),
-    },
-    Load {
-        name: "32 players, wrackdm17",
-        run: |program, measure| players(program, measure, SMALL_MAP, 32),
-    },
-    Load {
-        name: "24 bots, am_thornish",
-        run: |program, measure| bots(program, measure, LARGE_MAP, 24),
-    },
-    Load {
-        name: "16 bots, wrackdm17",
-        run: |program, measure| bots(program, measure, SMALL_MAP, 16),
-    },
-    Load { name: "Empty, am_thornish", run: empty },
-    Load { name: "Launch, wrackdm17", run: launch },
-    Load { name: "Change to am_thornish", run: change_map },
+pub const LOADS: [Load; 10] = [
+    Load::new("32 players, am_thornish", |it, measure| players(it, measure, LARGE_MAP, 32)),
+    Load::new("64 players, am_thornish", |it, measure| players(it, measure, LARGE_MAP, 64)),
+    Load::new("32 players, wrackdm17", |it, measure| players(it, measure, SMALL_MAP, 32)),
+    Load::new("24 bots, am_thornish", |it, measure| bots(it, measure, LARGE_MAP, 24)),
+    Load::new("16 bots, wrackdm17", |it, measure| bots(it, measure, SMALL_MAP, 16)),
+    Load::new("Empty, am_thornish", empty),
+    Load::new("Launch, wrackdm17", launch),
+    Load::new("Change to am_thornish", change_map),
+    Load::of_web_server("HTTP, no downloads", |it, measure| downloads(it, measure, 0)),
+    Load::of_web_server("HTTP, eight downloads", |it, measure| downloads(it, measure, 8)),
 ];
 
-fn players(program: &Program, measure: Measure, map: &str, clients: u8) -> Result<Figures> {
+/// Starts a match in which `clients` players have been playing for a while.
+fn start_match(
+    program: &Program,
+    measure: Measure,
+    map: &str,
+    clients: u8,
+) -> Result<(Server, load::Load)> {
     let server = Server::start(program, map, 40)?;
     let mut players =
         load::Load::join(&Options { clients, bursts: measure.bursts, ..Options::new(ADDRESS) })?;
     players.run(WARM_UP)?;
+    Ok((server, players))
+}
+
+/// A run in which a player was dropped, or could not read a snapshot, gives no figures.
+fn without_problems(report: Report) -> Result<Report> {
+    if report.problems.is_empty() { Ok(report) } else { Err(report.problems.join("; ").into()) }
+}
+
+fn players(program: &Program, measure: Measure, map: &str, clients: u8) -> Result<Figures> {
+    let (server, mut players) = start_match(program, measure, map, clients)?;
     let (cpu, report) = measure.cpu(&server, |time| players.run(time))?;
-    let report = report?;
-    if !report.problems.is_empty() {
-        return Err(report.problems.join("; ").into());
-    }
+    let report = without_problems(report?)?;
     // The last two show whether the servers did the same work.
     let snapshots = report.snapshots_received as f64;
     Ok(vec![
         cpu,
         (MEMORY, server.resident_mib()?),
-        ("99th-percentile snapshot gap, ms", report.snapshot_gap_ms.p99),
+        (GAP, report.snapshot_gap_ms.p99),
         ("snapshots a second each", snapshots / report.seconds / f64::from(clients)),
         ("entities a snapshot", report.entities_received as f64 / snapshots),
+    ])
+}
+
+/// 32 players, and `count` others who are fetching the map.
+fn downloads(program: &Program, measure: Measure, count: usize) -> Result<Figures> {
+    const LATE_FRAMES: &str = "q3ded_late_frames_total";
+    let program =
+        program.with(&format!("+set sv_httpPort {} +set sv_allowDownload 1", ADDRESS.port()));
+    let (server, mut players) = start_match(&program, measure, SMALL_MAP, 32)?;
+    let late_before = web::metric(LATE_FRAMES)?;
+    let (cpu, outcome) =
+        measure.cpu(&server, |time| web::download_during(count, time, || players.run(time)))?;
+    let (bytes, report) = outcome?;
+    let report = without_problems(report?)?;
+    // The metrics lag by half a second.
+    players.run(Duration::from_millis(600))?;
+    Ok(vec![
+        cpu,
+        ("late frames", web::metric(LATE_FRAMES)? - late_before),
+        (GAP, report.snapshot_gap_ms.p99),
+        ("MiB a second downloaded", bytes as f64 / f64::from(1 << 20) / report.seconds),
     ])
 }
 

@@ -6,6 +6,7 @@ mod game_code;
 mod loads;
 mod server;
 mod table;
+mod web;
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -68,9 +69,16 @@ fn run(options: &Options) -> Result<Table> {
     let is_chosen =
         |name: &str| options.only.is_empty() || options.only.iter().any(|text| name.contains(text));
 
+    if let Some(text) =
+        options.only.iter().find(|it| !LOADS.iter().any(|load| load.name.contains(*it)))
+    {
+        let names = LOADS.map(|load| load.name).join("; ");
+        return Err(format!("no load has {text:?} in its name. They are: {names}").into());
+    }
+
     for round in 1..=options.rounds {
         for load in LOADS.iter().filter(|load| is_chosen(load.name)) {
-            for (column, program) in programs.iter().enumerate() {
+            for (column, program) in programs.iter().enumerate().filter(|(_, it)| load.suits(it)) {
                 let figures = (load.run)(program, measure)
                     .map_err(|error| format!("{program}, {}: {error}", load.name))?;
                 eprintln!("round {round}, {}, {program}: {figures:.2?}", load.name);

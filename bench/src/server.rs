@@ -37,7 +37,7 @@ const SETTINGS: [(&str, &str); 13] = [
 ];
 
 /// A server's binary, and what only it is given.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Program {
     pub path: PathBuf,
     /// A library that it runs in place of the bytecode.
@@ -51,6 +51,16 @@ impl Program {
         let path = words.next().unwrap_or_default().into();
         let native_game = words.next_if(|word| word.ends_with(".so"));
         Self { path, native_game, commands: words.collect() }
+    }
+
+    /// The same with more commands, which its own can overrule.
+    pub fn with(&self, commands: &str) -> Self {
+        let commands = commands.split(' ').map(String::from).chain(self.commands.clone());
+        Self { commands: commands.collect(), ..self.clone() }
+    }
+
+    pub fn has_web_server(&self) -> bool {
+        self.name().starts_with("q3ded")
     }
 
     fn name(&self) -> String {

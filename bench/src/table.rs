@@ -25,8 +25,8 @@ impl Table {
     }
 }
 
-fn median(sorted: &[f64]) -> f64 {
-    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
+fn median(sorted: &[f64]) -> Option<f64> {
+    Some(sorted.get(sorted.len() / 2)?.midpoint(sorted[(sorted.len() - 1) / 2]))
 }
 
 /// Three significant digits, and no more than two after the point.
@@ -44,10 +44,16 @@ impl fmt::Display for Table {
         )?;
         writeln!(f, "|---|{}", "--:|".repeat(self.servers.len()))?;
         for (name, columns) in &self.rows {
-            let own = median(&columns[0]);
-            write!(f, "| {name} | {} |", rounded(own))?;
-            for value in columns[1..].iter().map(|values| median(values)) {
-                write!(f, " {} ({:.2}x) |", rounded(value), value / own)?;
+            write!(f, "| {name} |")?;
+            let own = median(&columns[0]).filter(|&own| own > 0.0);
+            for (column, values) in columns.iter().enumerate() {
+                match (median(values), own.filter(|_| column > 0)) {
+                    (Some(value), Some(own)) => {
+                        write!(f, " {} ({:.2}x) |", rounded(value), value / own)
+                    }
+                    (Some(value), None) => write!(f, " {} |", rounded(value)),
+                    (None, _) => write!(f, " |"),
+                }?;
             }
             writeln!(f)?;
         }
