@@ -14,7 +14,8 @@ pub enum CommandTiming {
     #[default]
     OnArrival,
     /// As the real client does: only while in the world, and when this many snapshots have followed
-    /// the one that they came with. The real client lags by one or two.
+    /// the one that they came with. The real client lags by one or two, and by up to four after a
+    /// restart.
     AfterSnapshots(usize),
 }
 

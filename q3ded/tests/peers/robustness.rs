@@ -24,7 +24,7 @@ fn play_the_crowd() {
 }
 
 #[test]
-fn the_real_client_comes_through_a_restart_with_64_players() {
+fn the_real_client_comes_through_restarts_with_64_players() {
     if env::var_os(CROWD).is_some() {
         return play_the_crowd();
     }
@@ -32,7 +32,9 @@ fn the_real_client_comes_through_a_restart_with_64_players() {
     let commands = "+set sv_maxclients 64 +set sv_pure 0 +set fraglimit 0 +map oa_dm1";
     let mut server = network.server(Q3DED, home.path(), commands);
     server.expect("InitGame:");
-    let mut client = RealClient::start(&network, "+set cg_draw2D 0 +connect 127.0.0.1");
+    // This nudge makes it run commands as late as it can.
+    let mut client =
+        RealClient::start(&network, "+set cg_draw2D 0 +set cl_timeNudge 30 +connect 127.0.0.1");
     server.expect("ClientBegin: 0");
     client.await_map();
     let await_entrances = |client: &mut RealClient, count| {
@@ -40,11 +42,14 @@ fn the_real_client_comes_through_a_restart_with_64_players() {
     };
 
     let mut crowd = network.command(env::current_exe().unwrap());
-    crowd.env(CROWD, "1").arg("a_restart_with_64_players");
+    crowd.env(CROWD, "1").arg("restarts_with_64_players");
     let _crowd = Running::start(&mut crowd);
     await_entrances(&mut client, 63);
-    server.type_line("map_restart 0");
-    await_entrances(&mut client, 64);
+    for _ in 0..3 {
+        server.type_line("map_restart 0");
+        await_entrances(&mut client, 64);
+        client.run("wait 20");
+    }
 
     client.type_line("say still here");
     server.expect("say: Tester: still here");

@@ -10,9 +10,6 @@ use tracing::{debug, info};
 use super::{Client, Phase};
 use crate::Server;
 
-/// A client runs a command within two snapshots, and within this time however fast those come.
-const MIN_COMMAND_LAG: Duration = Duration::from_millis(100);
-
 impl Server {
     /// Takes a datagram that belongs to a connection. One that does not validate is dropped.
     pub(crate) fn receive_sequenced(
@@ -158,7 +155,7 @@ impl Client {
         }
         link.heard_at = arrived;
         if link.acknowledge(header.acknowledged_message, arrived) && is_playing {
-            reliable.settle(arrived, MIN_COMMAND_LAG);
+            reliable.settle(arrived);
         }
         Some(reader)
     }

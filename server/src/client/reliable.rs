@@ -1,9 +1,9 @@
 //! Commands for one client that must all arrive, in order.
 //!
 //! Every message repeats the numbered commands that the client has not acknowledged. The client
-//! keeps only the last 64, and runs them a snapshot or two after acknowledging them, or not until
-//! it has loaded the map. So a burst waits in a backlog, and is numbered only as fast as the client
-//! can be trusted to have run what came before.
+//! keeps only the last 64, and runs them well after acknowledging them: when its own clock reaches
+//! their snapshot, or when it has loaded the map. So a burst waits in a backlog, and is numbered
+//! only as fast as the client can be trusted to have run what came before.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -14,8 +14,13 @@ use q3_net::limits::COMMAND_WINDOW as RING;
 
 /// How far numbering may run ahead of what has been run. The rest of the ring is for a farewell.
 const WINDOW: u32 = 60;
-/// A client runs a command once it has this many later snapshots. Loss and a low rate delay those.
+/// A client has run a command once it has this many later snapshots, and this much time has passed.
+///
+/// A restart, which is what makes bursts, also puts the server's clock 400 ms ahead. The client
+/// halves that gap at each new snapshot, but all but ignores the last 100 ms, and `cl_timeNudge`
+/// adds up to 30. The rest of the time is for jitter.
 const SNAPSHOT_LAG: u32 = 2;
+const TIME_LAG: Duration = Duration::from_millis(250);
 /// The most unacknowledged text. Every message repeats it, and needs room for a snapshot too.
 const MAX_IN_FLIGHT: usize = 4096;
 /// A client this far behind misses chat, so that talk alone can never get it dropped.
@@ -151,12 +156,12 @@ impl Reliable {
         plausible
     }
 
-    /// Notes that the client is playing and has one more snapshot at `now`. Given enough of those,
-    /// it has run what it acknowledged `lag` ago.
-    pub fn settle(&mut self, now: Duration, lag: Duration) {
+    /// Notes that the client is playing and has one more snapshot at `now`.
+    pub fn settle(&mut self, now: Duration) {
         let (number, since) = self.settling;
         self.snapshots_since += 1;
-        if now >= since + lag && self.snapshots_since >= SNAPSHOT_LAG {
+        let has_run = now >= since + TIME_LAG && self.snapshots_since >= SNAPSHOT_LAG;
+        if has_run || number == self.settled {
             self.settled = number;
             (self.settling, self.snapshots_since) = ((self.acknowledged, now), 0);
         }
@@ -188,18 +193,19 @@ mod tests {
 
     #[test]
     fn a_burst_waits_until_the_client_has_run_the_window() {
-        let (mut reliable, lag) = (queue(200, "cs 1 x"), Duration::from_millis(100));
-        reliable.release();
-        assert!(reliable.acknowledge(WINDOW));
-        // The second snapshot starts the wait. After it, time alone is not enough.
-        for now in [lag, lag, lag * 9] {
-            reliable.settle(now, lag);
-        }
-        reliable.release();
-        assert_eq!(reliable.last_number(), WINDOW);
-        reliable.settle(lag * 9, lag);
-        reliable.release();
-        assert_eq!(reliable.last_number(), 2 * WINDOW);
+        let mut reliable = queue(200, "cs 1 x");
+        let mut released_after = |snapshots: &[u64]| {
+            assert!(reliable.acknowledge(reliable.last_number()));
+            snapshots.iter().for_each(|&time| reliable.settle(Duration::from_millis(time)));
+            reliable.release();
+            reliable.last_number()
+        };
+        assert_eq!(released_after(&[]), WINDOW);
+        // Neither snapshots alone nor time alone are enough.
+        assert_eq!(released_after(&[1000, 1050, 1100, 1249]), WINDOW);
+        assert_eq!(released_after(&[1250]), 2 * WINDOW);
+        assert_eq!(released_after(&[1300, 5000]), 2 * WINDOW);
+        assert_eq!(released_after(&[5050]), 3 * WINDOW);
     }
 
     #[test]

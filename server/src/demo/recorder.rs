@@ -16,10 +16,6 @@ use crate::client::{Command, Reliable};
 use crate::level::Level;
 use crate::snapshot::{Delivery, FrameNum, View};
 
-/// A client reads a demo a few snapshots ahead of the commands that it has run, and keeps only 64
-/// of those. So a burst is spread out, as it is on the network.
-const COMMAND_LAG: Duration = Duration::from_millis(150);
-
 /// A demo in the making. Dropping it ends the file.
 pub struct Recorder {
     /// The id that its level began with.
@@ -95,7 +91,9 @@ impl Recorder {
         if self.has_overflowed {
             return Err(io::Error::other("the game sends more commands than a client can run"));
         }
-        self.commands.settle(now, COMMAND_LAG);
+        // A client that plays a demo also reads ahead of the commands that it has run, so a burst is
+        // spread out as it is on the network.
+        self.commands.settle(now);
         self.commands.release();
         writer.begin(0);
         self.commands.unacknowledged().for_each(|(number, text)| writer.command(number, text));

@@ -1,7 +1,7 @@
 //! Bursts of server commands drop nobody, though clients keep only 64 and run them late.
 
 use q3_base::ByteSlice;
-use q3_client::{Config, Phase};
+use q3_client::{CommandTiming, Config, Phase};
 use q3_tests::{Arena, Puppet, Setup, millis, seconds, values};
 
 use super::rotating;
@@ -42,12 +42,29 @@ fn two_dozen_bots_can_be_added_at_once() {
     assert_eq!(entrances(arena[player].view().commands()), 25);
 }
 
-#[test]
-fn a_long_burst_arrives_whole_and_in_order() {
+/// A game that answers any command with 500 of its own.
+fn bursting() -> Setup {
     let game = (0..500).fold(Puppet::default().on("GAME_CONSOLE_COMMAND"), |game, number| {
         game.call("G_SEND_SERVER_COMMAND", values![-1, &*format!("n {number}")])
     });
-    let (mut arena, player) = rotating(game.setup());
+    game.setup()
+}
+
+#[test]
+fn a_client_whose_clock_is_behind_after_a_restart_keeps_up_with_a_burst() {
+    let (mut arena, _) = rotating(bursting());
+    let command_timing = CommandTiming::AfterSnapshots(4);
+    let late = arena.join(Config { command_timing, pure: None, ..arena.config("Late") });
+    arena[late].take_commands();
+    arena.type_line("burst");
+    arena.run_for(seconds(4));
+    arena.assert_all_playing();
+    assert_eq!(arena[late].take_commands().len(), 500);
+}
+
+#[test]
+fn a_long_burst_arrives_whole_and_in_order() {
+    let (mut arena, player) = rotating(bursting());
     arena.network.loss = 0.2;
     arena.type_line("burst");
     arena.run_for(seconds(10));
