@@ -141,9 +141,16 @@ impl Running {
 }
 
 impl Drop for Running {
+    /// A test often fails on one process because of what another did, so each has a last word.
     fn drop(&mut self) {
         let _ = self.child.kill();
-        let _ = self.child.wait();
+        let status = self.child.wait();
+        if thread::panicking() {
+            let lines = self.output.lines().map(String::from).chain(self.lines.try_iter());
+            let lines: Vec<_> = lines.collect();
+            let last = lines[lines.len().saturating_sub(40)..].join("\n");
+            eprintln!("Process {} ended with {status:?}, after:\n{last}\n", self.child.id());
+        }
     }
 }
 
