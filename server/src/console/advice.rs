@@ -68,6 +68,16 @@ impl Server {
         }
     }
 
+    /// Says what is missing if the start-up commands have loaded no map. That is no failure, since
+    /// a control panel may be about to send one.
+    pub(super) fn report_idle_start(&mut self) {
+        if self.life == Life::Serving && !self.level.is_running() {
+            let advice =
+                "No map is running, so nobody can join. Type map NAME, or start with +map NAME.";
+            self.console.output.line(advice);
+        }
+    }
+
     /// Warns if the mod has no pk3s and its name is close to that of one that has.
     pub(crate) fn report_mistyped_mod(&mut self) {
         let game = self.cvars.get(FS_GAME);

@@ -120,7 +120,10 @@ impl Server {
                 break;
             }
         }
-        self.console.has_started |= self.console.buffer.is_empty();
+        if self.console.is_starting() && self.console.buffer.is_empty() {
+            self.console.has_started = true;
+            self.report_idle_start();
+        }
     }
 
     fn run_buffer(&mut self) {

@@ -87,3 +87,16 @@ fn completion_knows_commands_settings_and_values() {
         assert_eq!(arena.server.complete(line), expected, "{line}");
     }
 }
+
+#[test]
+fn a_start_without_a_map_says_once_that_nobody_can_join() {
+    const ADVICE: &str = "No map is running, so nobody can join";
+    let mut arena = setup().command("exec typo.cfg").start();
+    assert!(arena.log.take().contains(ADVICE));
+    assert!(!arena.console("echo again").contains(ADVICE));
+
+    let mut arena = setup().command("wait 5").command("map oa_dm1").start();
+    arena.run_for(seconds(1));
+    assert_eq!(arena.map(), "oa_dm1");
+    assert!(!arena.log.contains(ADVICE));
+}
