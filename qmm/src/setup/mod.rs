@@ -1,5 +1,6 @@
 //! What the operator has put on disk: the config, the game and the plugins' files.
 
+mod check;
 mod config;
 mod folders;
 mod game;

@@ -64,6 +64,7 @@ impl Server {
                 self.console.warn_at(&origin, problem);
             }
         }
+        self.check_game().into_iter().for_each(|problem| self.console.output.warn(problem));
     }
 
     /// Waits do nothing here, so the buffer stops early only for a very long config.

@@ -66,6 +66,14 @@ impl Server {
         Ok(Prepared { code: self.find_code(qmm.as_ref())?, qmm })
     }
 
+    /// What would keep the game or a plugin from loading. No game code runs.
+    pub(crate) fn check_game(&mut self) -> Vec<String> {
+        match self.prepare_game() {
+            Ok(Prepared { qmm, .. }) => qmm.map_or_else(Vec::new, |(config, _)| config.check()),
+            Err(problem) => vec![problem],
+        }
+    }
+
     fn qmm_choice(&self) -> Found<Option<QmmChoice>> {
         let with_files = |config: Config| config.game_files().map(|files| (config, files));
         let choice = self.find_qmm_config().and_then(|config| config.map(with_files).transpose());

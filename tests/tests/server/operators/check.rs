@@ -75,3 +75,8 @@ fn it_reads_the_lists_and_writes_nothing() {
     );
     assert!(contents() == before);
 }
+
+#[test]
+fn it_verifies_the_games_bytecode() {
+    assert_problems(&Setup::with_bytecode(b"not bytecode").check(), &["vm/qagame.qvm"]);
+}

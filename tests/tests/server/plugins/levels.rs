@@ -113,3 +113,26 @@ fn the_server_carries_on_without_a_bad_plugin_or_a_bad_config() {
         arena.assert_all_playing();
     }
 }
+
+#[test]
+fn a_check_names_each_plugin_that_would_not_load() {
+    let plugins = [library("6.0"), probe("4.3", "P", LIFE), b"not a library".into(), Vec::new()];
+    let setup = with_plugins(Setup::qvm(), &plugins, r#""loglevel": 3"#);
+    std::fs::remove_file(setup.game_folder().join(file_name("p4"))).unwrap();
+    let problems = setup.check();
+    let expected = [
+        "\"loglevel\" is 3, but must be",
+        "will not load: it is built for plugin interface 6:0",
+        "will not load: the system cannot load it",
+        "was not found; looked for",
+    ];
+    assert_eq!(problems.len(), expected.len(), "{problems:#?}");
+    problems.iter().zip(expected).for_each(|(problem, part)| assert_has(problem, part));
+    assert!(!setup.game_folder().join("qmm2.log").exists());
+
+    for (config, complaint) in
+        [("{\n\n\"plugins\" [] }", "on line 3"), (r#"{"mod": "x.qvm"}"#, "no game in x.qvm")]
+    {
+        assert_has(Setup::qvm().file("qmm2.json", config).check().concat(), complaint);
+    }
+}
