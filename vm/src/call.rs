@@ -74,6 +74,12 @@ impl<'a> Call<'a> {
         Call { args: Args::Host { words: args, pointer_size: self.pointer_size() }, ..*self }
     }
 
+    /// Whether its arguments are on a QVM's stack.
+    #[inline]
+    pub fn is_from_bytecode(&self) -> bool {
+        matches!(self.args, Args::Guest { .. })
+    }
+
     /// The game that is running.
     pub fn module(&self) -> &'a Module {
         self.module

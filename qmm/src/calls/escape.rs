@@ -41,6 +41,18 @@ pub(super) unsafe fn enter_hook(
     args: &mut Args,
     slot: &Cell<Escape>,
 ) -> isize {
+    /// Returns from the call below as the hook would have. Its return address is still in place.
+    #[unsafe(naked)]
+    unsafe extern "C" fn leave(record: Escape) -> ! {
+        std::arch::naked_asm!(
+            "mov rax, [rdi + 8]",
+            "mov rbx, [rdi + 16]",
+            "mov rbp, [rdi + 24]",
+            "lea rsp, [rax - 8]",
+            "ret",
+        )
+    }
+
     let mut record = std::mem::MaybeUninit::<[usize; 4]>::uninit();
     slot.set(record.as_mut_ptr().cast());
     let value;
@@ -49,13 +61,10 @@ pub(super) unsafe fn enter_hook(
     // way the block ends as that call would.
     unsafe {
         std::arch::asm!(
-            "lea rax, [rip + 2f]",
+            "lea rax, [rip + {leave}]",
             "mov [rcx], rax", "mov [rcx + 8], rsp", "mov [rcx + 16], rbx", "mov [rcx + 24], rbp",
             "call rdx",
-            "jmp 3f",
-            "2:",
-            "mov rsp, [rdi + 8]", "mov rbx, [rdi + 16]", "mov rbp, [rdi + 24]",
-            "3:",
+            leave = sym leave,
             in("rdi") number as isize,
             in("rsi") args.as_mut_ptr(),
             in("rdx") hook,

@@ -3,6 +3,8 @@
 //! Hooks see what a native game would pass: a QVM's pointers become addresses in this process, and
 //! every other argument is sign-extended from its 32 bits.
 
+use std::ops::Range;
+use std::ptr;
 use std::rc::Rc;
 
 use q3_abi::{Arguments, Result};
@@ -52,7 +54,8 @@ struct HookedBytecode<'a, 'b, Hooks: ?Sized> {
 impl<Hooks: AsRef<[Rc<Plugin>]> + ?Sized> Host for HookedBytecode<'_, '_, Hooks> {
     fn syscall(&mut self, call: &Call<'_>) -> Result<i32> {
         let visit = self.visit;
-        if visit.count_syscall() {
+        // The second test never holds. Making it here spares one for each argument.
+        if visit.count_syscall() || !call.is_from_bytecode() {
             return visit.any_syscall(call);
         }
         match call.number() {
@@ -68,9 +71,9 @@ impl<Hooks: AsRef<[Rc<Plugin>]> + ?Sized> Host for HookedBytecode<'_, '_, Hooks>
                 let root = |args: &Args| f32::from_bits(args[0] as u32).sqrt().to_bits();
                 self.route(call, Signature::new(1, 0), |args| Some(root(args) as i32))
             }
-            other => match visit.signature(other).filter(|signature| signature.is_usual) {
-                Some(signature) => self.route(call, signature, |_| None),
-                None => visit.any_syscall(call),
+            other => match visit.signatures.get(other as usize) {
+                Some(signature) if signature.is_usual => self.route(call, *signature, |_| None),
+                _ => visit.any_syscall(call),
             },
         }
     }
@@ -177,15 +180,32 @@ impl Activation<'_> {
 
     #[inline(always)]
     fn read_bytecode(&self, call: &Call<'_>, signature: Signature, args: &mut Args) {
-        let read = |index: usize| {
+        // Most syscalls have three at most, and traces seven. Reading too many is cheaper than a loop.
+        self.read_words(call, signature, args, 0..3);
+        if signature.count > 3 {
+            self.read_words(call, signature, args, 3..7);
+            self.read_words(call, signature, args, 7..SYSCALL_ARGS.min(signature.count.into()));
+        }
+    }
+
+    #[inline(always)]
+    fn read_words(
+        &self,
+        call: &Call<'_>,
+        signature: Signature,
+        args: &mut Args,
+        which: Range<usize>,
+    ) {
+        for index in which {
             let value = call.int(index) as isize;
             let is_pointer = (signature.pointers >> index & 1 == 1) & (value != 0);
             let on_host = self.memory_base + (value.cast_unsigned() & self.memory_mask);
-            std::hint::select_unpredictable(is_pointer, on_host.cast_signed(), value)
-        };
-        // Most syscalls have no more than three, and reading too many is cheaper than a loop.
-        args[..3].copy_from_slice(&[read(0), read(1), read(2)]);
-        (3..SYSCALL_ARGS.min(signature.count.into())).for_each(|index| args[index] = read(index));
+            let word = std::hint::select_unpredictable(is_pointer, on_host.cast_signed(), value);
+            // Volatile keeps the words apart. The game has just stored them one by one, and a vector
+            // load of two would wait for both stores to reach the cache.
+            // SAFETY: the pointer comes from a mutable reference.
+            unsafe { ptr::write_volatile(&mut args[index], word) };
+        }
     }
 
     #[inline]
