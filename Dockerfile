@@ -10,6 +10,9 @@ WORKDIR /src
 COPY . .
 RUN cargo build --release --locked \
     && install -D target/release/q3ded /out/usr/local/bin/q3ded \
+    && if [ "$(uname -m)" = x86_64 ]; then \
+        scripts/build32 && install target/release/q3ded32 /out/usr/local/bin; \
+    fi \
     && install -D -m 644 LICENSE /out/usr/share/doc/q3ded/LICENSE \
     && deploy/notices >/out/usr/share/doc/q3ded/NOTICES \
     && deploy/configs /out/etc/q3ded \
@@ -25,7 +28,15 @@ RUN apt-get update \
     && cp -L /usr/share/doc/openarena-data/copyright /baseoa/copyright
 
 FROM ${RUNTIME_IMAGE} AS runtime
+# What q3ded32 and the 32-bit mods and plugins link to.
+RUN if [ "$(uname -m)" = x86_64 ]; then \
+        apt-get update \
+        && apt-get install -y --no-install-recommends libc6-i386 lib32gcc-s1 lib32stdc++6 \
+        && rm -rf /var/lib/apt/lists/*; \
+    fi
 COPY --from=build /out/ /
+# Webhooks over HTTPS need these, and the slim image has none.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 # Files are looked for in this order. Only the first folder is written to, and any user may do that.
 ENV Q3_FS_HOMEPATH=/data Q3_FS_BASEPATH=/game Q3_FS_CDPATH=/etc/q3ded
 VOLUME /data

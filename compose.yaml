@@ -3,6 +3,7 @@
 #
 # Both use port 27960, so a plain `docker compose up` starts only the first.
 x-server: &server
+  # To be listed on the internet, set Q3_DEDICATED to 2 and replace this with `network_mode: host`.
   ports:
     - "27960:27960/udp"
   environment:
@@ -11,6 +12,8 @@ x-server: &server
     # With no value here, it comes from your shell or from a .env file.
     Q3_RCONPASSWORD:
   restart: unless-stopped
+  # Docker's default driver never rotates, so the log would grow until the disk is full.
+  logging: { driver: local }
   # For `docker compose attach`, which gives the console.
   stdin_open: true
   read_only: true

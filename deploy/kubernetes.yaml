@@ -6,27 +6,30 @@ metadata:
 data:
   Q3_SV_HOSTNAME: A q3ded server
   Q3_BOT_MINPLAYERS: "4"
+  # Change this to "2" to be listed on the internet.
+  Q3_DEDICATED: "1"
+  # Naming the port keeps the server from moving to another if the node has this one in use.
+  Q3_NET_PORT: "27960"
   Q3_LOG_FORMAT: json
   # A pod that is told to stop takes no new players, and lets its match end.
   Q3_SYS_SIGTERM: drain
 ---
 apiVersion: apps/v1
-kind: Deployment
+kind: StatefulSet
 metadata:
   name: q3ded
 spec:
   replicas: 1
-  strategy:
-    # A new pod cannot have the host port until an old one has gone.
-    rollingUpdate: { maxSurge: 0, maxUnavailable: 1 }
-  # A rollout waits for a match at each step.
-  progressDeadlineSeconds: 1800
+  serviceName: q3ded
   selector:
     matchLabels: { app.kubernetes.io/name: q3ded }
   template:
     metadata:
       labels: { app.kubernetes.io/name: q3ded }
     spec:
+      # A master lists the port that a heartbeat comes from. Outside the node's own network that is
+      # a masqueraded port, which players cannot reach.
+      hostNetwork: true
       # Longer than the longest timelimit of the sample configs, which is 20 minutes.
       terminationGracePeriodSeconds: 1500
       automountServiceAccountToken: false
@@ -34,6 +37,9 @@ spec:
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
+        # The image's group, so that it can write to a new volume.
+        fsGroup: 27960
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: q3ded
@@ -68,7 +74,12 @@ spec:
             - { name: data, mountPath: /data }
             # The image without OpenArena needs this, and the volume below.
             # - { name: game, mountPath: /game, readOnly: true }
-      volumes:
-        # Logs, bans and demos go with the pod, unless this is a persistent volume.
-        - { name: data, emptyDir: {} }
-        # - { name: game, persistentVolumeClaim: { claimName: quake3-data, readOnly: true } }
+      # volumes:
+      #   - { name: game, persistentVolumeClaim: { claimName: quake3-data, readOnly: true } }
+  # Each server's bans, saved settings, logs and demos outlive its pod.
+  volumeClaimTemplates:
+    - metadata: { name: data }
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: { storage: 5Gi }

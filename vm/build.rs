@@ -20,13 +20,14 @@ fn build_test_games() {
     let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     let is_windows = env::var_os("CARGO_CFG_WINDOWS").is_some();
     let compiler = cc::Build::new().opt_level(0).debug(false).get_compiler();
-    // Windows binds every symbol when it links.
-    let unbound = (!is_windows).then_some("unbound");
-    for variant in ["game", "no_entry", "other_engine"].into_iter().chain(unbound) {
+    // Windows binds every symbol when it links, and has no libraries that stay loaded.
+    let only_on_unix: &[&str] = if is_windows { &[] } else { &["unbound", "resident"] };
+    for &variant in ["game", "no_entry", "other_engine"].iter().chain(only_on_unix) {
         let output = Path::new(&folder).join(variant);
         let status = (compiler.to_command())
             .args(["-shared", "-fno-asynchronous-unwind-tables", TEST_GAME])
             .arg(format!("-D{}", variant.to_uppercase()))
+            .args((variant == "resident").then_some("-Wl,-z,nodelete"))
             .arg("-o")
             .arg(output.with_extension(if is_windows { "dll" } else { "so" }))
             .status();

@@ -34,7 +34,8 @@ jobs:
           init-shell: none
       - run: git config --global --add safe.directory "$PWD"
       - run: rustup component add clippy rustfmt
-      - run: .ci/run
+      - name: Tests, lints, docs, licences and the fuzzer's build
+        run: .ci/run
 
   packages:
     runs-on: ubuntu-24.04

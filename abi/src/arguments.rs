@@ -7,7 +7,7 @@
 //! | a [`Record`] such as `Vec3` | a pointer to one, which is copied |
 //! | [`Place`] | a pointer to one value that the handler may read and write |
 //! | [`Buffer`] | a pointer, then a count |
-//! | [`Pointer`] | a pointer whose extent only the handler knows |
+//! | [`Pointer`] | a pointer that the handler follows itself; the row adds its [`Extent`] |
 //! | `Option` of a pointer type | the same, or null |
 
 use std::cell::Cell;
@@ -16,13 +16,14 @@ use std::rc::Rc;
 use bytemuck::Pod;
 use q3_base::{BString, Vec3};
 
-use crate::{Buffer, Contents, GameError, Place, Result, SharedMemory, UserCommand};
+use crate::{Buffer, Contents, Extent, GameError, Place, Result, SharedMemory, UserCommand};
 
 /// One syscall as the caller made it. The address space belongs to the call, not to the module: a
 /// plugin passes host pointers while the game is bytecode.
 ///
 /// Indexes count from the first argument after the syscall's number. Methods that follow a pointer
-/// give `None` for null, and stop short where the caller's memory ends.
+/// give `None` for null. They stop short where a QVM's memory ends, and for a native caller where
+/// the argument's [`Extent`] does.
 pub trait Arguments {
     /// Which syscall it is.
     fn number(&self) -> i32;
@@ -30,8 +31,16 @@ pub trait Arguments {
     fn int(&self, index: usize) -> i32;
     /// Up to `len` bytes at a pointer.
     fn bytes(&self, index: usize, len: usize) -> Option<&[Cell<u8>]>;
-    /// The C string at a pointer, without its NUL.
-    fn text(&self, index: usize) -> Option<&[Cell<u8>]>;
+    /// A copy of the struct at a pointer.
+    #[inline]
+    fn record<T: Pod>(&self, index: usize) -> Option<T>
+    where
+        Self: Sized,
+    {
+        Place::at(self.bytes(index, size_of::<T>())?, 0).map(Place::get)
+    }
+    /// A copy of the C string at a pointer.
+    fn text(&self, index: usize) -> Option<BString>;
     /// Up to `len` bytes at a pointer, to be kept after the call.
     fn share(&self, index: usize, len: usize) -> Option<Rc<dyn SharedMemory>>;
     /// The size of a pointer inside the game's structs: 4 for bytecode.
@@ -51,6 +60,8 @@ pub enum Slot {
 pub trait Argument<'a>: Sized {
     /// The positions that it takes up.
     const SLOTS: &'static [Slot];
+    /// What lies behind each of them that is a pointer.
+    const EXTENT: Extent = Extent::Nothing;
 
     /// Reads it, starting at position `index`. `None` means a null or out-of-range pointer.
     fn decode(call: &'a impl Arguments, index: usize) -> Option<Self>;
@@ -115,23 +126,26 @@ impl Record for UserCommand {}
 
 impl<T: Record> Argument<'_> for T {
     const SLOTS: &'static [Slot] = &[Slot::Pointer];
+    const EXTENT: Extent = Extent::Record(Extent::size::<T>());
 
     #[inline]
     fn decode(call: &impl Arguments, index: usize) -> Option<Self> {
-        Place::decode(call, index).map(Place::get)
+        call.record(index)
     }
 }
 
 impl Argument<'_> for BString {
     const SLOTS: &'static [Slot] = &[Slot::Pointer];
+    const EXTENT: Extent = Extent::Text;
 
     fn decode(call: &impl Arguments, index: usize) -> Option<Self> {
-        Some(Buffer::<u8>::new(call.text(index)?).to_vec().into())
+        call.text(index)
     }
 }
 
 impl<'a, T: Pod> Argument<'a> for Place<'a, T> {
     const SLOTS: &'static [Slot] = &[Slot::Pointer];
+    const EXTENT: Extent = Extent::Bytes(Extent::size::<T>());
 
     #[inline]
     fn decode(call: &'a impl Arguments, index: usize) -> Option<Self> {
@@ -141,6 +155,7 @@ impl<'a, T: Pod> Argument<'a> for Place<'a, T> {
 
 impl<'a, T: Pod> Argument<'a> for Buffer<'a, T> {
     const SLOTS: &'static [Slot] = &[Slot::Pointer, Slot::Value];
+    const EXTENT: Extent = Extent::Buffer(Extent::size::<T>());
 
     #[inline]
     fn decode(call: &'a impl Arguments, index: usize) -> Option<Self> {
@@ -163,6 +178,7 @@ fn array<T: Pod>(
 
 impl<'a, T: Argument<'a>> Argument<'a> for Option<T> {
     const SLOTS: &'static [Slot] = T::SLOTS;
+    const EXTENT: Extent = T::EXTENT;
 
     #[inline]
     fn decode(call: &'a impl Arguments, index: usize) -> Option<Self> {
@@ -173,7 +189,7 @@ impl<'a, T: Argument<'a>> Argument<'a> for Option<T> {
     }
 }
 
-/// A pointer argument that the handler follows itself, once it knows how far.
+/// A pointer argument that the handler follows itself, within the [`Extent`] that its row gives.
 #[derive(Clone, Copy)]
 pub struct Pointer<'a> {
     call: &'a dyn Arguments,
@@ -207,7 +223,7 @@ impl<'a> Pointer<'a> {
 
     /// A copy of the C string there.
     pub fn text(self) -> Result<BString> {
-        Ok(Buffer::<u8>::new(self.or_error(self.call.text(self.index))?).to_vec().into())
+        self.or_error(self.call.text(self.index))
     }
 
     /// Up to `len` bytes there, to be kept after the call.

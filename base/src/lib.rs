@@ -15,7 +15,7 @@ mod words;
 pub use bstr::{BStr, BString, ByteSlice, ByteVec};
 pub use cache::prefetch;
 pub use info::Info;
-pub use platform::LIBRARY_NAMES;
+pub use platform::{BYTECODE_NAME, LIBRARY_NAMES, OTHER_WIDTH_LIBRARY_NAMES, X86_LIBRARY_NAMES};
 pub use tokens::Tokens;
 pub use vector::{Axes, Bounds, Vec3};
 pub use words::Words;

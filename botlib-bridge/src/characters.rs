@@ -18,7 +18,7 @@ impl<E: Engine> BotCharacterCalls for Context<'_, E> {
     }
 
     fn free_character(&mut self, character: i32) -> Result {
-        // Otherwise other bots may hold the same handle.
+        // Bots share a loaded character unless files are reloaded, so only then can it be freed.
         if self.reloads_files() {
             self.bots.mind.characters.free(character);
         }

@@ -70,11 +70,9 @@ impl<E: Engine> BotChatCalls for Context<'_, E> {
 
     fn oldest_message(&mut self, speaker: i32, out: Place<'_, ConsoleMessage>) -> Result<i32> {
         self.with_speaker(speaker, |speaker| {
-            speaker
-                .inbox
-                .oldest()
-                .inspect(|&&message| out.set(message))
-                .map_or(0, |message| message.id)
+            let Some(&message) = speaker.inbox.oldest() else { return 0 };
+            out.set(message);
+            message.id
         })
     }
 
@@ -171,7 +169,7 @@ impl<E: Engine> BotChatCalls for Context<'_, E> {
     }
 
     fn match_variable(&mut self, found: ChatMatch, index: i32, out: Buffer<'_>) -> Result {
-        // An unset variable points at the last byte, which is always the NUL.
+        // An unset variable has the offset of the text's closing NUL, so it reads as empty.
         let variable = found.variables.get(index as usize).unwrap_or(&MatchVariable::UNSET);
         let text = until_nul(&found.text[variable.offset.into()..]);
         out.set_text(cut(text, variable.length.max(0) as usize));
@@ -186,7 +184,8 @@ impl<E: Engine> BotChatCalls for Context<'_, E> {
 
     fn standardise(&mut self, place: Pointer<'_>, context: i32) -> Result {
         let mut text = place.text()?;
-        // No message is longer, and the time taken grows with the square of the length.
+        // Longer text is left alone. It is no chat message, and the time taken would grow with the
+        // square of its length.
         if text.len() <= MAX_MESSAGE_LENGTH {
             self.bots
                 .mind

@@ -59,7 +59,8 @@ impl<E: Engine> Context<'_, E> {
 
 /// Hands a goal to the game, if there is one.
 fn deliver(goal: Option<Goal>, out: Place<'_, Goal>) -> Option<Goal> {
-    goal.inspect(|&goal| out.set(goal))
+    out.set(goal?);
+    goal
 }
 
 impl<E: Engine> BotGoalCalls for Context<'_, E> {

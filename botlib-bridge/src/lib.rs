@@ -29,7 +29,23 @@ pub use q3_botlib::world::World;
 use q3_botlib::{Random, Variables};
 
 /// All that the bot library needs from the server.
-pub trait Engine: World + Files {}
+pub trait Engine: World + Files {
+    /// Asked when the map's own navigation file cannot be used. `load` says whether it took a file.
+    fn supply_navigation(&self, _load: &mut dyn FnMut(&[u8]) -> bool) -> Supply {
+        Supply::Never
+    }
+}
+
+/// Whether there is navigation for a map that lacks its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Supply {
+    /// It has been loaded.
+    Loaded,
+    /// It will be made if a bot is wanted.
+    WhenWanted,
+    /// There is none.
+    Never,
+}
 
 /// The bot library's state.
 pub struct Bots {
@@ -38,6 +54,8 @@ pub struct Bots {
     random: Random,
     mind: mind::Mind,
     navigation: Navigation,
+    /// Why the last navigation file could not be loaded.
+    navigation_problem: Option<String>,
     movement: Movement,
     actions: Actions,
 }
@@ -57,6 +75,7 @@ impl Bots {
             random: Random::new(seed),
             mind: mind::Mind::default(),
             navigation: Navigation::default(),
+            navigation_problem: None,
             movement: Movement::default(),
             actions: Actions::default(),
         }
@@ -77,6 +96,26 @@ impl Bots {
             .or_else(|| BotWeaponCalls::dispatch(context, call))
             .or_else(|| BotChatCalls::dispatch(context, call))
             .or_else(|| BotScriptCalls::dispatch(context, call))
+    }
+
+    /// Asks again for navigation that the map lacked. The game asks only when it loads a map, and
+    /// not when it starts another match there.
+    pub fn retry_navigation(&mut self, engine: &impl Engine) {
+        if self.navigation_problem.is_some() && self.load_supplied(engine) == Supply::Loaded {
+            self.navigation.start_frame(self.navigation.time());
+        }
+    }
+
+    fn load_supplied(&mut self, engine: &impl Engine) -> Supply {
+        let Self { navigation, variables, mind, .. } = self;
+        let supply = engine
+            .supply_navigation(&mut |file| navigation.load(Some(file), engine, variables).is_ok());
+        if supply == Supply::Loaded {
+            mind.items.survey(navigation, engine, variables);
+            tracing::info!("loaded compiled navigation, with {} items", mind.items.count());
+            self.navigation_problem = None;
+        }
+        supply
     }
 
     /// Whether a bot has typed anything.
@@ -103,6 +142,12 @@ impl Bots {
     /// Whether the map's navigation file is loaded, so that bots can play.
     pub fn has_navigation(&self) -> bool {
         self.navigation.is_loaded()
+    }
+
+    /// Why the map's navigation file could not be loaded, as its path and the cause. It is safe to
+    /// log. There is none if the file is loaded, or if the game has not asked for it.
+    pub fn navigation_problem(&self) -> Option<&str> {
+        self.navigation_problem.as_deref()
     }
 }
 

@@ -13,7 +13,7 @@ use q3_botlib::navigation::LoadError;
 use q3_botlib::weapons::Weapons;
 
 use crate::mind::refuse;
-use crate::{Context, Engine};
+use crate::{Context, Engine, Supply};
 
 impl<E: Engine> BotLibraryCalls for Context<'_, E> {
     fn set_up(&mut self) -> Result<Status> {
@@ -67,6 +67,7 @@ impl<E: Engine> BotLibraryCalls for Context<'_, E> {
         let file = self.engine.read(&path);
         let loaded =
             self.bots.navigation.load(file.as_deref().ok(), self.engine, &self.bots.variables);
+        self.bots.navigation_problem = None;
         self.find_items()?;
         let Err(error) = loaded else {
             tracing::info!(
@@ -80,7 +81,15 @@ impl<E: Engine> BotLibraryCalls for Context<'_, E> {
             Err(unreadable) if unreadable.kind() != ErrorKind::NotFound => unreadable.to_string(),
             _ => error.to_string(),
         };
-        tracing::warn!("bots cannot play on this map: {}: {cause}", Escaped(&path));
+        let problem = format!("{}: {cause}", Escaped(&path));
+        match self.bots.load_supplied(self.engine) {
+            Supply::Loaded => return Ok(Status::Done),
+            Supply::WhenWanted => {
+                tracing::info!("{problem}. One is compiled when a bot is wanted.")
+            }
+            Supply::Never => tracing::warn!("bots cannot play on this map: {problem}"),
+        }
+        self.bots.navigation_problem = Some(problem);
         Ok(match error {
             LoadError::Missing => Status::NoNavigationFile,
             LoadError::NotAas => Status::NotNavigation,

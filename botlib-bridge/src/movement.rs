@@ -113,6 +113,9 @@ impl<E: Engine> BotMovementCalls for Context<'_, E> {
         let position = goal.and_then(|goal| {
             first_visible_position(navigation, self.engine, origin, area, &goal, allowed)
         });
-        Ok(position.inspect(|&position| out.set(position)).is_some())
+        if let Some(position) = position {
+            out.set(position);
+        }
+        Ok(position.is_some())
     }
 }

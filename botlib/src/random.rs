@@ -1,16 +1,16 @@
 //! The library's only source of chance.
 
-use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
-/// A seeded generator, so that a match can be replayed.
+/// A seeded generator, so that a match can be replayed, on a platform of either width.
 #[derive(Clone, Debug)]
-pub struct Random(SmallRng);
+pub struct Random(Xoshiro256PlusPlus);
 
 impl Random {
     /// The generator for this seed.
     pub fn new(seed: u64) -> Self {
-        Self(SmallRng::seed_from_u64(seed))
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
     }
 
     /// From 0 up to, but not including, 1.
@@ -36,5 +36,16 @@ impl Random {
             left -= weight;
             left < 0.0
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_seed_gives_the_same_choices_on_every_platform() {
+        let mut random = Random::new(1);
+        assert_eq!((random.unit(), random.pick(0..1000)), (0.811_612_1, Some(747)));
     }
 }

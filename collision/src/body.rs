@@ -82,7 +82,8 @@ fn local_probe(sweep: &Sweep, origin: Vec3, rows: Option<[Vec3; 3]>, shortcuts: 
             capsule.spine = Vec3::new(rows[0].z, -rows[1].z, rows[2].z) * capsule.spine.z;
         }
     }
-    // Centring again is not idle: the first time can leave a rounding error.
+    // `Probe::new` centres the box a second time. That matters, since the first time can leave a
+    // rounding error.
     Probe::new(&local, capsule, shortcuts)
 }
 
@@ -108,7 +109,8 @@ fn clip_to_box(probe: &Probe, bounds: &Bounds, trace: &mut Trace) {
         && let Some(contact) = box_contact(probe, bounds)
     {
         let face = |side: usize| {
-            // Unlike a map's planes, a box's backward sides have a kind for each axis.
+            // ioquake3 gives a box's -x, -y and -z sides the kinds 3, 4 and 5. In a map all three
+            // would be 3, for slanted.
             let kind = side as u8 / 2 + side as u8 % 2 * SLANTED;
             (q3_abi::Plane { kind, ..box_sides(bounds)[side].to_abi() }, 0)
         };
@@ -119,14 +121,15 @@ fn clip_to_box(probe: &Probe, bounds: &Bounds, trace: &mut Trace) {
 #[inline]
 fn box_contact(probe: &Probe, bounds: &Bounds) -> Option<Contact> {
     if probe.tame && WideBounds::new(*bounds).is_tame() {
-        // A line enters through at most one side on each axis, so their order decides no tie.
+        // Opposite sides cannot tie, since a line enters through only one of them. So it does not
+        // matter which of the two is tested first.
         return Passage::through_box(probe, bounds, [1, 0])?.contact();
     }
     Contact::find(box_sides(bounds).into_iter().map(|plane| probe.heights(probe.push_out(plane))))
 }
 
-/// The two swap shapes: the capsule moves and the box stands still. As in ioquake3, the probe's
-/// bounds are not moved with it.
+/// A moving box against a capsule is tested as a moving capsule against a box. As in ioquake3, the
+/// probe's bounds are not moved with it.
 fn clip_box_to_capsule(probe: &Probe, body: Bounds, trace: &mut Trace) {
     let (middle, size) = centre(body);
     let capsule = Some(Capsule::upright(size));

@@ -22,7 +22,8 @@ pub(crate) struct Brush {
     pub sides: Range<u32>,
     /// The last search that tested it; a brush can lie in many leaves.
     pub stamp: Cell<u64>,
-    /// Whether its first six sides really are those of its bounds, and tame.
+    /// Whether its first six sides really are axial and near enough to the origin, so that a test
+    /// of its bounds can stand in for them.
     pub regular: bool,
 }
 
@@ -85,7 +86,8 @@ impl Contact {
     }
 }
 
-/// A line's way through the sides seen so far, none of which it stays in front of.
+/// Where a line enters and leaves the space behind the sides tested so far. There is none for a
+/// line that stays in front of a side, since that misses the brush.
 pub(crate) struct Passage {
     span: Span,
     entered_side: usize,

@@ -1,6 +1,7 @@
 //! Capsules: every point within a radius of a line segment.
 //!
-//! One capsule meets another where its centre meets their sum, a cylinder between two spheres.
+//! Two capsules touch when the centre of one touches the other grown by its size. That larger shape
+//! is tested as a cylinder between two spheres.
 
 use q3_abi::{Contents, Trace};
 use q3_base::{Bounds, Vec3};
@@ -152,7 +153,7 @@ fn squared_distance_to_line(point: Vec3, start: Vec3, end: Vec3, direction: Vec3
     (point - nearest).length_squared()
 }
 
-/// The square root as clients estimate it: the famous guess, and two of Newton's steps.
+/// The square root as clients estimate it: id's fast inverse square root, with two Newton steps.
 fn rough_root(number: f32) -> f32 {
     let guess = f32::from_bits(0x5f37_59df_u32.wrapping_sub(number.to_bits() >> 1));
     let improve = |inverse: f32| inverse * (1.5 - number * 0.5 * inverse * inverse);

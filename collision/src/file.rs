@@ -202,25 +202,31 @@ impl Lumps {
             read_at(offset, chunk)?;
             sinks.iter_mut().for_each(|sink| sink.take(offset, chunk));
         }
+        // Hand-edited entities can claim more bytes than the file has. If their closing NUL is
+        // there, nothing is missing.
+        let entities = header.lumps[Lump::Entities as usize];
+        if lumps.entities.len() < entities.count as usize && !lumps.entities.contains(&0) {
+            return Err(header.outside(Lump::Entities, length));
+        }
         Ok(lumps)
     }
 
     fn sinks(&mut self, header: &Header, length: u64) -> Result<[Sink<'_>; 13], MapError> {
-        let place = |lump| header.place(lump, length);
+        let extent = |lump| header.extent(lump, length);
         Ok([
-            Sink::new(place(Lump::Entities)?, &mut self.entities),
-            Sink::new(place(Lump::Shaders)?, &mut self.shaders),
-            Sink::new(place(Lump::Planes)?, &mut self.planes),
-            Sink::new(place(Lump::Nodes)?, &mut self.nodes),
-            Sink::new(place(Lump::Leaves)?, &mut self.leaves),
-            Sink::new(place(Lump::LeafSurfaces)?, &mut self.leaf_surfaces),
-            Sink::new(place(Lump::LeafBrushes)?, &mut self.leaf_brushes),
-            Sink::new(place(Lump::Models)?, &mut self.models),
-            Sink::new(place(Lump::Brushes)?, &mut self.brushes),
-            Sink::new(place(Lump::BrushSides)?, &mut self.sides),
-            Sink::new(place(Lump::Vertices)?, &mut self.vertices),
-            Sink::new(place(Lump::Surfaces)?, &mut self.surfaces),
-            Sink::new(place(Lump::Visibility)?, &mut self.visibility),
+            Sink::new(extent(Lump::Entities)?, &mut self.entities),
+            Sink::new(extent(Lump::Shaders)?, &mut self.shaders),
+            Sink::new(extent(Lump::Planes)?, &mut self.planes),
+            Sink::new(extent(Lump::Nodes)?, &mut self.nodes),
+            Sink::new(extent(Lump::Leaves)?, &mut self.leaves),
+            Sink::new(extent(Lump::LeafSurfaces)?, &mut self.leaf_surfaces),
+            Sink::new(extent(Lump::LeafBrushes)?, &mut self.leaf_brushes),
+            Sink::new(extent(Lump::Models)?, &mut self.models),
+            Sink::new(extent(Lump::Brushes)?, &mut self.brushes),
+            Sink::new(extent(Lump::BrushSides)?, &mut self.sides),
+            Sink::new(extent(Lump::Vertices)?, &mut self.vertices),
+            Sink::new(extent(Lump::Surfaces)?, &mut self.surfaces),
+            Sink::new(extent(Lump::Visibility)?, &mut self.visibility),
         ])
     }
 }
@@ -229,7 +235,8 @@ impl Header {
     fn check_format(&self) -> Result<(), MapError> {
         let Self { magic, version, .. } = *self;
         let (game, version) = match (&magic, version) {
-            (b"IBSP", VERSION) => return Ok(()),
+            // Other servers and clients look only at the version, so a map may begin with anything.
+            (_, VERSION) => return Ok(()),
             (b"IBSP", 47) => ("Quake Live, Return to Castle Wolfenstein or Enemy Territory", 47),
             (b"IBSP", 38) => ("Quake II", 38),
             (b"IBSP", _) => ("another game", version),
@@ -244,20 +251,25 @@ impl Header {
         Err(MapError::OtherGame { game, version })
     }
 
-    fn place(&self, lump: Lump, length: u64) -> Result<Place, MapError> {
+    fn extent(&self, lump: Lump, length: u64) -> Result<Extent, MapError> {
         let Run { first: offset, count: size } = self.lumps[lump as usize];
         let Layout { record, limit, .. } = lump.layout();
         if size == 0 {
             use Lump::{Leaves, Models, Nodes, Planes, Shaders};
             return match lump {
                 Shaders | Planes | Nodes | Leaves | Models => Err(MapError::Empty { lump }),
-                _ => Ok(Place { offset: 0, record, count: 0 }),
+                _ => Ok(Extent { offset: 0, record, count: 0 }),
             };
         }
-        if offset < 0 || size < 0 || offset as u64 + size as u64 > length {
-            return Err(MapError::OutsideFile { lump, offset, size, length });
+        let (Ok(offset), Ok(size)) = (usize::try_from(offset), usize::try_from(size)) else {
+            return Err(self.outside(lump, length));
+        };
+        let room = (length as usize).saturating_sub(offset);
+        if size > room && lump != Lump::Entities {
+            return Err(self.outside(lump, length));
         }
-        let (size, count) = (size as usize, size as usize / record);
+        let size = size.min(room);
+        let count = size / record;
         if size % record != 0 {
             return Err(MapError::Ragged { lump, size, record });
         }
@@ -265,12 +277,17 @@ impl Header {
             let what = if record == 1 { "bytes" } else { "entries" };
             return Err(MapError::TooMany { lump, what, count, limit });
         }
-        Ok(Place { offset: offset as usize, record, count })
+        Ok(Extent { offset, record, count })
+    }
+
+    fn outside(&self, lump: Lump, length: u64) -> MapError {
+        let Run { first: offset, count: size } = self.lumps[lump as usize];
+        MapError::OutsideFile { lump, offset, size, length }
     }
 }
 
 /// Where a lump's records lie in the file.
-struct Place {
+struct Extent {
     offset: usize,
     record: usize,
     count: usize,
@@ -278,20 +295,20 @@ struct Place {
 
 /// Collects the first `kept` bytes of each record of a lump as the file streams past.
 struct Sink<'a> {
-    place: Place,
+    extent: Extent,
     kept: usize,
     bytes: &'a mut [u8],
 }
 
 impl<'a> Sink<'a> {
-    fn new<T: Pod>(place: Place, records: &'a mut Vec<T>) -> Self {
-        *records = bytemuck::zeroed_vec(place.count);
-        Self { place, kept: size_of::<T>(), bytes: bytemuck::cast_slice_mut(records) }
+    fn new<T: Pod>(extent: Extent, records: &'a mut Vec<T>) -> Self {
+        *records = bytemuck::zeroed_vec(extent.count);
+        Self { extent, kept: size_of::<T>(), bytes: bytemuck::cast_slice_mut(records) }
     }
 
     /// Copies its share of `chunk`, which begins at byte `at` of the file.
     fn take(&mut self, at: usize, chunk: &[u8]) {
-        let Place { offset, record, count } = self.place;
+        let Extent { offset, record, count } = self.extent;
         let mut copy = |source: usize, target: usize, size: usize| {
             let (from, to) = (source.max(at), (source + size).min(at + chunk.len()));
             if from < to {

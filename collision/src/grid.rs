@@ -14,7 +14,7 @@ use crate::tree::{Child, ROOT, Tree};
 
 /// The longest side of a small box: enough for a player who falls for one slow frame.
 const SMALL: f32 = 112.0;
-/// Finer cells cost memory and loading time, and list hardly less.
+/// Smaller cells would cost memory and loading time, and their lists would be hardly shorter.
 const MIN_CELL_SIZE: f32 = 96.0;
 const CELLS_PER_PIECE: usize = 8;
 /// These two bound the memory that a strange map can claim. One that needs more entries has most
@@ -46,7 +46,8 @@ pub(crate) struct Grid {
     origin: f32x4,
     cells_per_unit: f32x4,
     counts: [usize; 3],
-    /// The counts again, and a fourth lane that never objects.
+    /// The counts of cells as a vector, for testing all axes at once. The unused fourth lane is set
+    /// to pass that test.
     limits: f32x4,
     cells: Vec<Cell>,
     lists: Vec<u32>,
@@ -62,7 +63,7 @@ impl Grid {
         let counts_for = |size: f32| (max - min).to_array().map(|side| (side / size) as usize + 1);
         let most_cells = (CELLS_PER_PIECE * (reaches.len() + 1)).min(MAX_CELLS);
         let mut size = MIN_CELL_SIZE;
-        while counts_for(size).iter().product::<usize>() > most_cells {
+        while counts_for(size).into_iter().fold(1, usize::saturating_mul) > most_cells {
             size *= 1.125;
         }
         let counts @ [x, y, z] = counts_for(size);
@@ -78,7 +79,8 @@ impl Grid {
             .iter()
             .map(|reach| reach.map_or_else(Block::default, |it| grid.block(it)))
             .collect();
-        let entries = blocks.iter().map(|[x, y, z]| x.len() * y.len() * z.len()).sum::<usize>();
+        let sizes = blocks.iter().map(|[x, y, z]| x.len() * y.len() * z.len());
+        let entries = sizes.fold(0, usize::saturating_add);
         if entries > MAX_ENTRIES {
             return Self::default();
         }
@@ -151,7 +153,8 @@ impl Grid {
         }
     }
 
-    /// Hands each cell down the tree until it straddles an axial plane or meets a slanted one.
+    /// Finds the node at which each cell's queries can enter the tree: the first whose plane passes
+    /// through the cell or is slanted.
     fn mark_entrances(&mut self, tree: &Tree, child: Child, mut block: Block) {
         if block.iter().any(Range::is_empty) {
             return;
@@ -161,7 +164,8 @@ impl Grid {
             && node.plane.distance.abs() < TAME_RANGE
         {
             let at = Vec3::splat(node.plane.distance);
-            // A sweep looks a unit past its box.
+            // A sweep also visits a node's far side when its box comes within one unit of the
+            // plane.
             let near = self.block(Bounds::new(at, at).grown(1.0 + MARGIN))[axis].clone();
             let Range { start, end } = block[axis];
             let near = near.start.clamp(start, end)..near.end.clamp(start, end);

@@ -9,6 +9,9 @@
 //! bit, that of ioquake3 built without fast-math. That fixes the order of operations, each trip
 //! through `f64`, and which way a comparison falls for NaN.
 //!
+//! A *probe* is the moving shape. It is *tame* if its numbers are ordinary: finite, not huge, and
+//! with a box that is not inside out. Only tame probes may take shortcuts.
+//!
 //! `search` defines the answers. `sieve`, `lanes`, `grid` and `nearby` are shortcuts to the same
 //! bits, and [`Map::set_shortcuts`] turns them off so that tests can compare.
 
@@ -22,6 +25,7 @@ mod grid;
 mod lanes;
 mod load;
 mod map;
+mod matter;
 mod nearby;
 mod patch;
 mod plane;
@@ -36,6 +40,7 @@ pub use body::Body;
 pub use error::{MapError, PatchFault};
 pub use file::Lump;
 pub use map::{Map, ModelId, Options};
+pub use matter::{Face, Piece};
 pub use probe::{Shape, Sweep};
 pub use tree::{Leaf, TouchedLeaves};
 pub use visibility::{Cluster, VisibleClusters};

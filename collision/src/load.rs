@@ -21,7 +21,8 @@ use crate::visibility::{Cluster, Visibility};
 
 /// Queries recurse through the tree. OpenArena's deepest has 74 levels.
 const MAX_DEPTH: usize = 1024;
-/// Runs may overlap, so their sum, which bounds the work of a query, needs its own limit.
+/// The most list entries in all. Leaves and brushes may share entries, so the file's size does not
+/// limit this sum, on which the cost of a query depends.
 const MAX_REFERENCES: usize = 8 * MAX_RECORDS;
 
 pub(crate) fn build(mut lumps: Lumps) -> Result<Map, MapError> {
@@ -82,7 +83,7 @@ fn member_reaches(map: &Map) -> Reaches {
     Reaches::new(pieces.len(), |position| reaches[pieces[position] as usize])
 }
 
-/// The record that holds a reference, to blame if that leads nowhere.
+/// The lump and number of a record, for the error message if a reference in it is out of range.
 #[derive(Clone, Copy)]
 struct Entry(Lump, usize);
 
@@ -128,10 +129,18 @@ fn count_named(
 }
 
 fn brushes(lumps: Lumps) -> Result<Brushes, MapError> {
+    let plane_of = |side: usize| {
+        Entry(Lump::BrushSides, side).index(
+            lumps.sides[side].plane,
+            Lump::Planes,
+            lumps.planes.len(),
+        )
+    };
     let mut sides = Vec::with_capacity(lumps.sides.len());
     for (index, side) in lumps.sides.iter().enumerate() {
         let entry = Entry(Lump::BrushSides, index);
-        let plane = entry.index(side.plane, Lump::Planes, lumps.planes.len())? as u32;
+        // A side without a plane is a fault only if a brush uses it, which is checked below.
+        let plane = plane_of(index).unwrap_or(0) as u32;
         sides.push(Side { plane, surface_flags: entry.shader(side.shader, &lumps)?.surface_flags });
     }
     let mut list = Vec::with_capacity(lumps.brushes.len());
@@ -140,9 +149,12 @@ fn brushes(lumps: Lumps) -> Result<Brushes, MapError> {
         let entry = Entry(Lump::Brushes, index);
         let own = entry.run(brush.sides, Lump::BrushSides, sides.len())?;
         references = limited(Lump::Brushes, "sides", references + own.len(), MAX_REFERENCES)?;
+        for side in own.clone() {
+            plane_of(side)?;
+        }
         // As in ioquake3, a brush with too few sides borrows its bounds from the next one's.
         let planes: [Plane; AXIAL_SIDES] = std::array::from_fn(|side| {
-            let side = sides.get(brush.sides.first as u32 as usize + side);
+            let side = sides.get((brush.sides.first as u32 as usize).saturating_add(side));
             side.map_or_else(Plane::default, |side| lumps.planes[side.plane as usize])
         });
         let bounds = Bounds::new(
@@ -177,7 +189,7 @@ fn patches(lumps: &Lumps) -> Result<(Vec<Patch>, Vec<Option<u32>>), MapError> {
         let run = Run { first: surface.first_vertex, count: count.map_err(blame)? };
         let points = &lumps.vertices[entry.run(run, Lump::Vertices, lumps.vertices.len())?];
         let shader = entry.shader(surface.shader, lumps)?;
-        // No mask can match a patch without contents.
+        // A patch without contents stops nothing, so it is not built.
         if !shader.contents.is_empty() {
             numbers[index] = Some(patches.len() as u32);
             patches.push(maker.make(points, surface.patch_width as usize, shader).map_err(blame)?);
@@ -229,7 +241,7 @@ impl Loader<'_> {
         let surfaces = entry.run(leaf.surfaces, Lump::LeafSurfaces, leaf_surfaces.len())?;
         let group = self.add_group(
             brushes.map(|at| (Entry(Lump::LeafBrushes, at), leaf_brushes[at])),
-            surfaces.map(|at| (Entry(Lump::LeafSurfaces, at), leaf_surfaces[at])),
+            leaf_surfaces[surfaces].iter().copied(),
         )?;
         self.groups.push(group);
         self.tree.leaves.push(Leaf {
@@ -248,15 +260,15 @@ impl Loader<'_> {
         }
         let brushes = entry.run(model.brushes, Lump::Brushes, self.lumps.brushes.len())?;
         let surfaces = entry.run(model.surfaces, Lump::Surfaces, self.patch_numbers.len())?;
-        let reference = |number: usize| (entry, number as i32);
-        let group = self.add_group(brushes.map(reference), surfaces.map(reference))?;
+        let brushes = brushes.map(|number| (entry, number as i32));
+        let group = self.add_group(brushes, surfaces.map(|number| number as i32))?;
         Ok(Model { bounds, group })
     }
 
     fn add_group(
         &mut self,
         brushes: impl ExactSizeIterator<Item = (Entry, i32)>,
-        surfaces: impl ExactSizeIterator<Item = (Entry, i32)>,
+        surfaces: impl ExactSizeIterator<Item = i32>,
     ) -> Result<Group, MapError> {
         self.references += brushes.len() + surfaces.len();
         limited(Lump::Leaves, "brushes and surfaces or more", self.references, MAX_REFERENCES)?;
@@ -265,9 +277,10 @@ impl Loader<'_> {
             self.members.push(entry.index(brush, Lump::Brushes, self.lumps.brushes.len())? as u32);
         }
         let first_patch = self.members.len() as u32;
-        for (entry, surface) in surfaces {
-            let surface = entry.index(surface, Lump::Surfaces, self.patch_numbers.len())?;
-            self.members.extend(self.patch_numbers[surface]);
+        for surface in surfaces {
+            // Released maps list surfaces that do not exist, such as -1. There is nothing to hit.
+            let patch = usize::try_from(surface).ok().and_then(|it| *self.patch_numbers.get(it)?);
+            self.members.extend(patch);
         }
         Ok(Group { first_brush, first_patch, end: self.members.len() as u32 })
     }

@@ -154,7 +154,9 @@ impl Map {
         if let Some(around) = self.nearby.grid.around(WideBounds::new(Bounds::new(corner, corner)))
         {
             prefetch(around.pieces);
-            self.tree.node(around.entrance).into_iter().for_each(prefetch);
+            if let Some(node) = self.tree.node(around.entrance) {
+                prefetch(node);
+            }
         }
     }
 

@@ -83,7 +83,7 @@ impl Nearby {
     ) -> Option<()> {
         let packed = pack(bounds.max, bounds.min);
         for batch in pieces.chunks(u32::BITS as usize) {
-            // Gathering bits first spares a badly predicted branch for each piece.
+            // Collect the overlaps as bits first. A branch for each piece would be badly predicted.
             let overlapping = batch.iter().rev().fold(0, |bits, &piece| {
                 let apart = self.packed_reaches[piece as usize].simd_gt(packed);
                 bits * 2 + u32::from(!apart.any())
@@ -165,7 +165,7 @@ impl Map {
 struct Walk<'a, 'm> {
     map: &'a Map,
     probe: &'a Probe,
-    /// What the probe meets, less what the walk has reached already.
+    /// What the probe would hit and the walk through the tree has not yet come to.
     meetings: &'a mut ArrayVec<Meeting<'m>, MAX_MEETINGS>,
     trace: &'a mut Trace,
 }
@@ -181,7 +181,8 @@ impl Walk<'_, '_> {
             Finding::Patch(patch, hit) if self.trace.fraction == 1.0 => {
                 map.patches[patch as usize].record(hit, self.trace);
             }
-            // What a point finds depends on how far it can still go.
+            // Where a point hits a patch depends on how far the trace has been shortened already,
+            // so the patch is tested again now.
             Finding::Patch(patch, _) => {
                 map.patches[patch as usize].clip(
                     probe,

@@ -16,7 +16,7 @@ use crate::probe::{Probe, set_stuck};
 use crate::sieve::{LineSieve, NoSieve, Sieve};
 use crate::tree::{ROOT, Visitor};
 
-/// ioquake3 tests a shape at rest against the first leaves that it touches.
+/// ioquake3 tests a shape at rest against at most this many of the leaves that it touches.
 const MAX_RESTING_LEAVES: usize = 1024;
 
 impl Map {
@@ -61,7 +61,8 @@ impl Map {
         }
     }
 
-    /// A number that no brush or patch is stamped with. It would take centuries to run out.
+    /// A new number, with which a search marks the brushes and patches that it has tested. It would
+    /// take centuries to wrap.
     fn next_stamp(&self) -> u64 {
         self.stamp.update(|stamp| stamp + 1);
         self.stamp.get()

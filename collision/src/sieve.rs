@@ -31,7 +31,8 @@ pub(crate) fn reach_behind(planes: impl Iterator<Item = Plane>) -> Bounds {
         let size = normal.map(f32::abs);
         let Some(axis) = (0..3).find(|&axis| size[axis] > 0.999) else { continue };
         let tilt = (size[axis] - 1.0).abs() + size[(axis + 1) % 3] + size[(axis + 2) % 3];
-        // The tilt acts once on a probe's position and once on its size.
+        // A tilted plane strays from the axis with distance. Allow for that twice: for the probe's
+        // position, and for its size.
         let limit = distance + tilt * 2.0 * TAME_RANGE + MARGIN;
         if normal[axis] > 0.0 {
             reach.max[axis] = reach.max[axis].min(limit);
@@ -149,7 +150,7 @@ impl LineSieve {
     pub fn new(probe: &Probe) -> Self {
         let splat = |vector: Vec3| vector.to_array().map(f32x4::splat);
         let Bounds { min, max } = probe.size().translated(probe.start());
-        // Pretending to move a little keeps infinities out of the arithmetic.
+        // Treat no movement along an axis as a very small one, so as not to divide by zero.
         let pace = |travel: f32| 1.0 / if travel.abs() < 1e-6 { 1e-6 } else { travel };
         let pace = splat((probe.end() - probe.start()).map(pace));
         Self { min: splat(min), max: splat(max), pace, is_point: probe.is_point, lenient: false }

@@ -14,7 +14,8 @@ use crate::plane::{CLEARANCE, Plane, SLANTED};
 use crate::probe::Probe;
 use crate::visibility::Cluster;
 
-/// ioquake3 places an entity by the first leaves that it touches.
+/// ioquake3 finds an entity's clusters and areas from at most this many of the leaves that it
+/// touches.
 const MAX_TOUCHED_LEAVES: usize = 128;
 /// How far any box is taken to reach across a slanted plane. A truer figure changes answers,
 /// because a brush pushed out by a box can reach beyond the leaves that list it.
@@ -136,7 +137,8 @@ impl Split {
     #[inline]
     fn new(start: f32, end: f32, reach: f32) -> Self {
         let whole = Self { near_side: usize::from(start < end), near_until: 1.0, far_from: 0.0 };
-        // The division would say the same of a probe that straddles the plane all the way.
+        // A probe that overlaps the plane from start to end visits both sides in full. The division
+        // below would find the same, more slowly.
         if start.abs() < reach - 1.0 && end.abs() < reach - 1.0 && reach <= SLANTED_REACH {
             return whole;
         }
@@ -163,7 +165,8 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    /// The node that `child` names; a leaf's complement is beyond them all.
+    /// The node that `child` names. A leaf's number is negative, so as an index it is out of range
+    /// and gives none.
     #[inline]
     pub fn node(&self, child: Child) -> Option<&Node> {
         self.nodes.get(child as usize)
@@ -173,7 +176,8 @@ impl Tree {
     pub fn leaf_at(&self, mut child: Child, point: Vec3) -> usize {
         let point = [point.x, point.y, point.z, 0.0];
         while let Some(node) = self.node(child) {
-            // A branch lets the processor run ahead, where indexing would make it wait.
+            // Branch instead of indexing by the comparison, so that the processor can guess and
+            // fetch the next node early.
             if node.height_of(&point) < 0.0 {
                 std::hint::cold_path();
                 child = node.children[1];

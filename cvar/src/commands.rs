@@ -260,7 +260,7 @@ impl Call<'_> {
         if !variable.is_user_made() {
             let name = &variable.name;
             self.reply.fail(&[b"Error: ", command, b": Variable ", name, b" is not user created."]);
-        } else if variable.displaced.is_some() && self.source != Source::Console {
+        } else if variable.displaced.is_some() && !self.source.is_typed() {
             self.reply.report(name, Ok(Written { outcome: Outcome::Overruled, correction: None }));
         } else {
             self.cvars.remove(slot);

@@ -3,12 +3,14 @@
 use q3_base::info::{self, Info};
 use q3_base::{BStr, BString, ByteSlice, Words};
 
-use crate::{Cvars, Flags};
+use crate::{Author, Cvars, Flags, Variable, operator_words};
 
 /// ioquake3 cuts a longer line of a config in two, and runs both halves.
 const MAX_SAVED_LINE_LEN: usize = 1023;
+/// Format 2 adds the comment that ends a line which the operator did not write. A file of format 1
+/// has none, and reads the same.
 const SAVED_HEADER: &str =
-    "// Written by the server, which replaces it whenever a setting changes.\n";
+    "// Written by the server, which replaces it whenever a setting changes. Format 2.\n";
 
 /// An info string, and what it had to leave out.
 #[derive(Clone, Debug)]
@@ -84,7 +86,7 @@ impl Cvars {
                 continue;
             }
             let kept = variable.displaced.as_ref().or(variable.pending.as_ref());
-            match saved_line(variable.name(), kept.map_or(value.text(), |text| text.as_bstr())) {
+            match saved_line(variable, kept.map_or(value.text(), |text| text.as_bstr())) {
                 Some(line) => saved.text.extend(line),
                 None => saved.skipped.push(variable.name.clone()),
             }
@@ -93,10 +95,19 @@ impl Cvars {
     }
 }
 
-fn saved_line(name: &BStr, text: &BStr) -> Option<Vec<u8>> {
-    let line = [b"seta ", name.as_bytes(), b" \"", text, b"\"\n"].concat();
+fn saved_line(variable: &Variable, text: &BStr) -> Option<Vec<u8>> {
+    // A number is no script, and no mod can have written a protected setting or a default.
+    let is_harmless = text.iter().all(|byte| byte.is_ascii_digit() || b".-".contains(byte))
+        || variable.flags.contains(Flags::PROTECTED)
+        || variable.declaration().is_some_and(|it| it.default == text);
+    let author = if is_harmless { Author::Operator } else { variable.author_of(text) };
+    let name = variable.name();
+    let line =
+        [b"seta ", name.as_bytes(), b" \"", text, b"\"", author.mark().as_bytes(), b"\n"].concat();
     let reads_back = line.len() <= MAX_SAVED_LINE_LEN
         && text.find_byteset(b"\"\r\n").is_none()
-        && Words::parse(&line).arguments() == [name, text];
+        && [Words::parse(&line), operator_words(&line)]
+            .iter()
+            .all(|it| it.arguments() == [name, text]);
     reads_back.then_some(line)
 }

@@ -29,7 +29,7 @@ bitflags::bitflags! {
 
         /// Only the server can change it.
         const SERVER_OWNED = 1 << 16 | Self::READ_ONLY.bits() | Self::PROTECTED.bits();
-        /// A mod can neither read nor change it.
+        /// A mod can neither read nor change it, and rcon cannot change it.
         const HIDDEN = 1 << 17 | Self::PROTECTED.bits();
         /// Never shown in output or info strings.
         const SECRET = 1 << 18;
@@ -37,6 +37,8 @@ bitflags::bitflags! {
         const DEVELOPER = 1 << 19;
         /// When saved, it is kept once for the host instead of once per game.
         const PER_HOST = 1 << 20;
+        /// It has been used by the time that any config is read, as paths have.
+        const BEFORE_CONFIGS = 1 << 23 | Self::COMMAND_LINE.bits() | Self::PROTECTED.bits();
         /// This setting says whether cheats are on.
         const ENABLES_CHEATS = 1 << 21;
         /// This setting says whether developer mode is on.

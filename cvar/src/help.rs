@@ -5,13 +5,12 @@ use q3_base::{BStr, BString};
 
 use crate::{Cvars, Flags, Kind, Maker, Reply};
 
-const NOTES: [(Flags, &str); 12] = [
+const NOTES: [(Flags, &str); 11] = [
     (Flags::READ_ONLY, "It cannot be set."),
     (Flags::COMMAND_LINE, "It can be set only on the command line or in the environment."),
     (Flags::LATCHED, "A new value waits for a restart."),
     (Flags::CHEAT, "It can be changed only while cheats are on."),
     (Flags::DEVELOPER, "It can be changed only in developer mode."),
-    (Flags::SECRET, "It is secret: stars show that it is set."),
     (Flags::PROTECTED, "A mod cannot change it."),
     (Flags::HIDDEN, "A mod cannot read it."),
     (Flags::SERVERINFO, "Players and server browsers see it."),
@@ -53,6 +52,9 @@ impl Cvars {
                 lines.push("It was made with set, and nothing has registered it.".into())
             }
         }
+        lines.extend(
+            variable.is_secret().then(|| "It is secret: stars show that it is set.".into()),
+        );
         let notes = NOTES.iter().filter(|(flags, _)| variable.flags.contains(*flags));
         lines.extend(notes.map(|&(_, note)| note.into()));
         if variable.displaced.is_some() {

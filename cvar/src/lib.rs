@@ -52,13 +52,17 @@ mod flags;
 mod game;
 mod help;
 mod listing;
+mod outside;
 mod setting;
 mod store;
 mod suggest;
 mod variable;
 mod write;
 
-pub use buffer::{BufferError, Command, CommandBuffer, Hint, Origin, decode_text, operator_words};
+pub use buffer::{
+    Author, BufferError, Callee, Command, CommandBuffer, Hint, Origin, ScriptId, decode_text,
+    is_set_command, operator_words, without_equals,
+};
 pub use commands::{COMMANDS, Checks, CommandHelp, Reply, accept_all};
 pub use declaration::{Correction, Declaration, Kind, Table, Variant};
 pub use export::{InfoString, Saved, Scope};
@@ -67,5 +71,5 @@ pub use help::Values;
 pub use setting::{Choice, Setting, SettingType, Text};
 pub use store::{Cvars, MAX_TABLES};
 pub use suggest::nearest;
-pub use variable::{Maker, Value, Variable};
+pub use variable::{Maker, Value, Variable, names_a_password};
 pub use write::{Outcome, Refusal, Source, Written};

@@ -8,7 +8,9 @@ use std::collections::HashMap;
 
 use q3_base::{BStr, BString, ByteSlice};
 
-use crate::{Declaration, Flags, Maker, Refusal, Setting, SettingType, Table, Value, Variable};
+use crate::{
+    Author, Declaration, Flags, Maker, Refusal, Setting, SettingType, Table, Value, Variable,
+};
 
 /// How many generated tables can share a [`Cvars`]: one for each crate that declares settings.
 pub const MAX_TABLES: usize = 8;
@@ -130,16 +132,29 @@ impl Cvars {
         self.find(name.as_ref()).map(|slot| self.variable(slot))
     }
 
-    /// The text that `vstr name` runs. A secret has none, since running it would show it.
-    pub fn script(&self, name: impl AsRef<[u8]>) -> &BStr {
-        let private = |flags: Flags| flags.contains(Flags::SECRET) || flags.contains(Flags::HIDDEN);
-        let slot = self.find(name.as_ref()).filter(|&slot| !private(self.variable(slot).flags));
-        slot.map_or(BStr::new(""), |slot| self.values[slot].text())
+    /// The text that `vstr name` runs, and who wrote it. A password has none, since running it
+    /// would show it.
+    pub fn script(&self, name: impl AsRef<[u8]>) -> (&[u8], Author) {
+        let is_private = |it: &Variable| {
+            it.is_secret() && !it.is_user_made() || it.flags.contains(Flags::HIDDEN)
+        };
+        let slot = self.find(name.as_ref()).filter(|&slot| !is_private(self.variable(slot)));
+        slot.map_or((b"", Author::Mod), |slot| {
+            let text = self.values[slot].text();
+            (text, self.variable(slot).author_of(text))
+        })
     }
 
     /// Every cvar, oldest first.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&Variable, &Value)> {
         self.having(Flags::empty())
+    }
+
+    /// The name and the value of each cvar that a level starts with and a mod can change.
+    pub fn level_rules(&self) -> Vec<(BString, BString)> {
+        let open =
+            self.having(Flags::LATCHED).filter(|(it, _)| !it.flags.contains(Flags::PROTECTED));
+        open.map(|(variable, value)| (variable.name.clone(), value.text().into())).collect()
     }
 
     /// Whether `name` is one of those that are accepted with no effect.
@@ -217,6 +232,7 @@ impl Cvars {
             pending: None,
             description: None,
             displaced: None,
+            vouched: None,
             set_on_command_line: false,
             chosen: false,
             serial: self.made,

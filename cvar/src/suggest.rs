@@ -1,14 +1,16 @@
 //! Guessing which name a mistyped word was meant to be.
 
-use q3_base::text::ends_with_folded;
 use q3_base::{BStr, ByteSlice};
 
-use crate::{Cvars, Flags, Maker, Variable};
+use crate::{Cvars, Variable};
 
 /// One slip is forgiven for each this many letters.
 const LETTERS_PER_SLIP: usize = 4;
 /// With more slips than this, a word is more likely some other name.
 const MAX_SLIPS: usize = 3;
+
+/// A shorter name, such as `pass`, is part of ordinary commands too.
+const MIN_EMBEDDED_LEN: usize = 8;
 
 /// The candidate that `word` is most likely a typo of, if any is close. Case does not count.
 pub fn nearest<T: AsRef<[u8]>>(word: &[u8], candidates: impl IntoIterator<Item = T>) -> Option<T> {
@@ -36,23 +38,20 @@ impl Cvars {
     pub fn nearest_secret(&self, word: impl AsRef<[u8]>) -> Option<&BStr> {
         let word = word.as_ref();
         let name = &word[..word.find_byteset(b"=:").unwrap_or(word.len())];
-        let is_secret = |it: &&Variable| match it.maker {
-            Maker::Game => ends_with_folded(&it.name, b"_password"),
-            _ => it.flags.contains(Flags::SECRET),
-        };
+        let is_secret = |it: &&Variable| it.is_secret() && !it.is_user_made();
         let mut secrets = self.variables.iter().flatten().filter(is_secret).map(Variable::name);
         nearest(name, secrets.clone()).or_else(|| {
             // A missing space or a stray prefix leaves the name whole inside the word.
             let folded = word.to_ascii_lowercase();
-            secrets.find(|secret| folded.contains_str(secret.to_ascii_lowercase()))
+            secrets.find(|it| {
+                it.len() >= MIN_EMBEDDED_LEN && folded.contains_str(it.to_ascii_lowercase())
+            })
         })
     }
 
-    /// The known cvar that the operator's own cvar `name` looks like a typo of. Ask once the game
-    /// has registered its cvars: until then those look like the operator's too.
-    pub fn mistaken_for(&self, name: impl AsRef<[u8]>) -> Option<&BStr> {
-        let name = name.as_ref();
-        let suspect = self.lookup(name)?.is_user_made() && !self.is_ignored(name);
-        suspect.then(|| self.nearest_name(name))?
+    /// Whether nothing knows the cvar `name` but whoever set it. Ask once the game has registered
+    /// its cvars: until then those look the same.
+    pub fn is_unclaimed(&self, name: impl AsRef<[u8]>) -> bool {
+        self.lookup(&name).is_some_and(Variable::is_user_made) && !self.is_ignored(name)
     }
 }

@@ -3,10 +3,18 @@
 use q3_base::number::{atof, atoi};
 use q3_base::{BStr, BString, ByteSlice};
 
-use crate::{Declaration, Flags, Kind};
+use crate::{Author, Declaration, Flags, Kind};
 
 /// Stands for a secret that is set. It says nothing of the length.
 const MASK: &str = "********";
+
+/// Whether a name that no declaration describes is that of a password. Mods have many of their own.
+pub fn names_a_password(name: &[u8]) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["passw", "pasw", "secret"].iter().any(|part| name.contains_str(part))
+        || ["pass", "pwd", "_pw", "token"].iter().any(|end| name.ends_with_str(end))
+            && !name.ends_with(b"needpass")
+}
 
 /// A cvar's current value, in each form that a reader may want.
 #[derive(Clone, Debug, Default)]
@@ -75,6 +83,8 @@ pub struct Variable {
     pub(crate) description: Option<BString>,
     /// While the environment holds the cvar: the value that the configs would have given it.
     pub(crate) displaced: Option<BString>,
+    /// The text that a person last gave it, and who that was. No other text has a person's rights.
+    pub(crate) vouched: Option<(BString, Author)>,
     pub(crate) set_on_command_line: bool,
     /// Whether the operator or the game has chosen a value, even one equal to the default.
     pub(crate) chosen: bool,
@@ -111,8 +121,22 @@ impl Variable {
         matches!(self.maker, Maker::User)
     }
 
+    /// Whether its value is kept out of the log. One that browsers see is no secret, whatever its name.
+    pub fn is_secret(&self) -> bool {
+        let may_be = self.declaration().is_none() && !self.flags.contains(Flags::SERVERINFO);
+        self.flags.contains(Flags::SECRET) || may_be && names_a_password(&self.name)
+    }
+
     /// `text`, which is a value of this cvar, as it may be shown.
     pub fn shown<'a>(&self, text: &'a [u8]) -> &'a [u8] {
-        if self.flags.contains(Flags::SECRET) && !text.is_empty() { MASK.as_bytes() } else { text }
+        if self.is_secret() && !text.is_empty() { MASK.as_bytes() } else { text }
+    }
+
+    /// Who wrote `text`, which is a value of this cvar.
+    pub(crate) fn author_of(&self, text: &[u8]) -> Author {
+        self.vouched
+            .as_ref()
+            .filter(|(own, _)| own == text)
+            .map_or(Author::Mod, |(_, author)| *author)
     }
 }

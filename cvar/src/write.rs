@@ -8,7 +8,7 @@ use q3_base::{BString, ByteSlice};
 
 use crate::declaration::Verdict;
 use crate::store::MAX_VARIABLES;
-use crate::{Cvars, Flags, Kind, Maker, Setting, SettingType};
+use crate::{Author, Cvars, Flags, Kind, Maker, Setting, SettingType};
 
 /// The longest info string holds no more. The server's own lists of paks are exempt.
 pub(crate) const MAX_VALUE_LEN: usize = q3_base::info::MAX_BIG_LEN;
@@ -24,13 +24,17 @@ pub enum Source {
     Environment,
     /// A config file.
     Config,
-    /// The terminal, the pipe or rcon.
+    /// The terminal or the pipe.
     Console,
+    /// The remote console.
+    Rcon,
+    /// The operator's text that the game has set running, such as a step of a rotation.
+    Script,
     /// A syscall of the game.
     Game,
-    /// Console text that the game sent, such as a passed vote.
+    /// Console text that the game wrote, such as a passed vote.
     GameConsole,
-    /// A config file that the game asked for, and may have written.
+    /// A config file that the game wrote, or that came in a pk3.
     GameConfig,
 }
 
@@ -38,6 +42,17 @@ impl Source {
     /// Whether a mod is behind it.
     pub fn is_game(self) -> bool {
         matches!(self, Self::Game | Self::GameConsole | Self::GameConfig)
+    }
+
+    /// Whether someone has just typed it, which even the environment gives way to.
+    pub(crate) fn is_typed(self) -> bool {
+        matches!(self, Self::Console | Self::Rcon)
+    }
+
+    /// The person behind it, if there is one.
+    fn person(self) -> Option<Author> {
+        let is_person = !self.is_game() && self != Self::Engine;
+        is_person.then_some(if self == Self::Rcon { Author::Rcon } else { Author::Operator })
     }
 
     fn is_direct(self) -> bool {
@@ -88,6 +103,9 @@ pub enum Refusal {
     /// A mod tried to change what it may not.
     #[error("the game may not change {}", Escaped(.0))]
     Protected(BString),
+    /// Mods can read the rcon password, so what is hidden from them is closed to rcon too.
+    #[error("rcon may not change {}", Escaped(.0))]
+    NotByRcon(BString),
     /// The value is not allowed. The message says what is.
     #[error("{0}")]
     BadValue(String),
@@ -120,7 +138,9 @@ impl Cvars {
         text: impl AsRef<[u8]>,
     ) -> Result<(), Refusal> {
         match self.find(name.as_ref()) {
-            Some(slot) => self.set_default_at(slot, &self.admit(slot, text.as_ref())?.0),
+            Some(slot) => {
+                self.set_default_at(slot, &self.admit(slot, text.as_ref(), Source::Engine)?.0)
+            }
             None => _ = self.set_named(name, text, Source::Engine)?,
         }
         Ok(())
@@ -153,6 +173,17 @@ impl Cvars {
         source: Source,
     ) -> Result<Written, Refusal> {
         let (name, text) = (name.as_ref(), text.as_ref());
+        let written = self.request(name, text, source)?;
+        if let (Some(author), Some(slot)) = (source.person(), self.find(name))
+            && written.outcome != Outcome::Overruled
+        {
+            self.variable_mut(slot).vouched = Some((text.into(), author));
+        }
+        Ok(written)
+    }
+
+    /// Writes `text` with the rights of `source`, who need not be its author.
+    fn request(&mut self, name: &[u8], text: &[u8], source: Source) -> Result<Written, Refusal> {
         if text.len() > MAX_VALUE_LEN && source != Source::Engine {
             return Err(Refusal::TooLong(name.into()));
         }
@@ -166,14 +197,14 @@ impl Cvars {
             self.note_source(slot, source);
             return Ok(Written { outcome: Outcome::Changed, correction: None });
         };
-        let (text, correction) = self.admit(slot, text)?;
+        let (text, correction) = self.admit(slot, text, source)?;
         Ok(Written { outcome: self.write(slot, name, text, source)?, correction })
     }
 
     /// Returns the cvar called `name`, if there is one, to its default.
     pub fn reset(&mut self, name: impl AsRef<[u8]>, source: Source) -> Result<Written, Refusal> {
         match self.lookup(&name) {
-            Some(variable) => self.set_named(name, variable.default.clone(), source),
+            Some(variable) => self.request(name.as_ref(), &variable.default.clone(), source),
             None => Ok(Written { outcome: Outcome::Unchanged, correction: None }),
         }
     }
@@ -184,13 +215,18 @@ impl Cvars {
     }
 
     pub(crate) fn force(&mut self, slot: usize, text: &[u8]) {
-        if let Ok((text, _)) = self.admit(slot, text) {
+        if let Ok((text, _)) = self.admit(slot, text, Source::Engine) {
             self.store(slot, text);
         }
     }
 
     /// The value to use for `text`, and a warning if it means something else.
-    fn admit(&self, slot: usize, text: &[u8]) -> Result<(BString, Option<String>), Refusal> {
+    fn admit(
+        &self,
+        slot: usize,
+        text: &[u8],
+        source: Source,
+    ) -> Result<(BString, Option<String>), Refusal> {
         let variable = self.variable(slot);
         let Some(declaration) = variable.declaration() else { return Ok((text.into(), None)) };
         let show = |text: &[u8]| format!("\"{}\"", Escaped(variable.shown(text)));
@@ -204,6 +240,10 @@ impl Cvars {
             Verdict::Correct(value) => {
                 let warning = format!("{}; using {}", rule(), show(value.as_bytes()));
                 Ok((value.into(), Some(warning)))
+            }
+            // Mods clear a number by setting it to nothing, which the C engines read as 0.
+            Verdict::Refuse if text.is_empty() && source.is_game() => {
+                Ok((self.admit(slot, b"0", source)?.0, None))
             }
             Verdict::Refuse => {
                 let kept = show(self.values[slot].text());
@@ -259,9 +299,8 @@ impl Cvars {
     /// The refusal that `source` gets for a cvar with these flags.
     fn protection(&self, flags: Flags, source: Source) -> Option<fn(BString) -> Refusal> {
         let locked = |flag, switch| flags.contains(flag) && !self.starting && !self.is_on(switch);
-        // Paths have been used by the time that any config is read.
         let too_late =
-            !self.starting || source == Source::Config && flags.contains(Flags::PROTECTED);
+            !self.starting || source == Source::Config && flags.contains(Flags::BEFORE_CONFIGS);
         if source.is_game() && flags.contains(Flags::PROTECTED) {
             Some(Refusal::Protected)
         } else if source.is_direct() {
@@ -274,6 +313,8 @@ impl Cvars {
             Some(Refusal::Cheat)
         } else if locked(Flags::DEVELOPER, Flags::ENABLES_DEVELOPER) {
             Some(Refusal::Developer)
+        } else if source == Source::Rcon && flags.contains(Flags::HIDDEN) {
+            Some(Refusal::NotByRcon)
         } else {
             None
         }
@@ -304,7 +345,7 @@ impl Cvars {
         match source {
             Source::CommandLine => variable.set_on_command_line = true,
             Source::Environment => _ = variable.displaced.get_or_insert(current.into()),
-            Source::Console => variable.displaced = None,
+            source if source.is_typed() => variable.displaced = None,
             _ => {}
         }
     }

@@ -65,6 +65,14 @@ write_bytecode() {
     (cd "$work" && zip -q "$1" vm/qagame.qvm)
 }
 
+# Puts Debian's OpenArena for i386 in this folder, as a mod that has no other game code.
+write_32_bit_mod() {
+    local files=${XDG_CACHE_HOME:-$HOME/.cache}/q3ded-cross/openarena-i386
+    scripts/install-packages libc6-i386 lib32gcc-s1
+    scripts/unpack-i386 "$files" openarena-server
+    install -D -m 644 "$files/usr/lib/openarena-server/baseoa/qagamex86.so" "$1/qagamei386.so"
+}
+
 # Starts a server, with its console on descriptor 3 and its process in $server.
 start() {
     rm -f "$work/console"

@@ -1,16 +1,17 @@
 //! The files that the game module has open.
 //!
 //! The game reads from the whole search path and writes only to its own folder in the home path.
-//! It cannot read the saved settings, nor write any config that the server runs by itself.
+//! It cannot read the saved settings, write the operator's configs, or fill the disk.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use q3_base::{BStr, BString};
 
+use crate::room::Room;
 use crate::search::readable;
-use crate::{BadName, Error, FileReader, FileSystem, Place, names};
+use crate::{BadName, Error, FileReader, FileSystem, HomeFolder, names};
 
 /// As many as the C engines have in all, so no mod needs more.
 pub const MAX_HANDLES: usize = 63;
@@ -77,6 +78,7 @@ pub struct Opened {
 #[derive(Debug, Default)]
 pub struct GameFiles {
     slots: Vec<Option<OpenFile>>,
+    room: Room,
 }
 
 #[derive(Debug)]
@@ -109,7 +111,7 @@ impl GameFiles {
             let reader = files.open_referenced(path, files.find(path))?;
             (length_of(&reader), Stream::Reading(reader))
         } else {
-            (0, Stream::Writing(Writer::open(files, path, mode)?))
+            (0, Stream::Writing(Writer::open(files, path, mode, &mut self.room)?))
         };
         self.slots.resize_with(self.slots.len().max(index + 1), || None);
         self.slots[index] = Some(OpenFile { name: path.into(), stream });
@@ -126,7 +128,7 @@ impl GameFiles {
 
     /// Fills `out` unless the file ends first, and gives the number of bytes read.
     pub fn read(&mut self, handle: Handle, out: &mut [u8]) -> Result<usize, Error> {
-        match self.stream(handle)? {
+        match stream(&mut self.slots, handle)? {
             Stream::Reading(reader) => reader.fill(out),
             Stream::Writing(_) => Err(Error::WrongMode { handle: handle.0, wanted: "reading" }),
         }
@@ -134,8 +136,8 @@ impl GameFiles {
 
     /// Writes `data`. A file that keeps failing, as on a full disk, gives an error only once.
     pub fn write(&mut self, handle: Handle, data: &[u8]) -> Result<(), Error> {
-        match self.stream(handle)? {
-            Stream::Writing(writer) => writer.write(data),
+        match stream(&mut self.slots, handle)? {
+            Stream::Writing(writer) => writer.write(data, &mut self.room),
             Stream::Reading(_) => Err(Error::WrongMode { handle: handle.0, wanted: "writing" }),
         }
     }
@@ -143,18 +145,29 @@ impl GameFiles {
     /// Moves within a file, and gives what the syscall returns. That is 0 or -1 for a loose file.
     /// In a pk3 it is `offset`, and the position stops at either end.
     pub fn seek(&mut self, handle: Handle, offset: i32, origin: Origin) -> Result<i32, Error> {
-        Ok(match self.stream(handle)? {
+        Ok(match stream(&mut self.slots, handle)? {
             Stream::Reading(reader) if reader.pak().is_some() => {
                 seek_packed(reader, offset, origin).map_or(-1, |_| offset)
             }
             Stream::Reading(reader) => seek_loose(reader, offset, origin),
-            Stream::Writing(writer) => seek_loose(&mut writer.file, offset, origin),
+            // Writing beyond the end fills the gap.
+            Stream::Writing(writer) => {
+                match self.room.take_after_looking(writer.folder(), offset.try_into().unwrap_or(0))
+                {
+                    Ok(()) => seek_loose(&mut writer.file, offset, origin),
+                    Err(_) => -1,
+                }
+            }
         })
     }
 
     /// Closes a file. The handle is free afterwards even if the last write fails.
     pub fn close(&mut self, handle: Handle) -> Result<(), Error> {
-        match self.slot(handle).and_then(Option::take).ok_or(Error::BadHandle(handle.0))?.stream {
+        match slot(&mut self.slots, handle)
+            .and_then(Option::take)
+            .ok_or(Error::BadHandle(handle.0))?
+            .stream
+        {
             Stream::Writing(mut writer) => writer.flush(),
             Stream::Reading(_) => Ok(()),
         }
@@ -184,15 +197,15 @@ impl GameFiles {
             .zip(&self.slots)
             .filter_map(|(n, slot)| Some((Handle(n), slot.as_ref()?.name.as_ref())))
     }
+}
 
-    fn slot(&mut self, handle: Handle) -> Option<&mut Option<OpenFile>> {
-        self.slots.get_mut(usize::try_from(handle.0).ok()?.checked_sub(1)?)
-    }
+fn slot(slots: &mut [Option<OpenFile>], handle: Handle) -> Option<&mut Option<OpenFile>> {
+    slots.get_mut(usize::try_from(handle.0).ok()?.checked_sub(1)?)
+}
 
-    fn stream(&mut self, handle: Handle) -> Result<&mut Stream, Error> {
-        let file = self.slot(handle).and_then(Option::as_mut);
-        file.map(|file| &mut file.stream).ok_or(Error::BadHandle(handle.0))
-    }
+fn stream(slots: &mut [Option<OpenFile>], handle: Handle) -> Result<&mut Stream, Error> {
+    let file = slot(slots, handle).and_then(Option::as_mut);
+    file.map(|file| &mut file.stream).ok_or(Error::BadHandle(handle.0))
 }
 
 #[derive(Debug)]
@@ -204,25 +217,34 @@ struct Writer {
 }
 
 impl Writer {
-    fn open(files: &FileSystem, name: &[u8], mode: OpenMode) -> Result<Self, Error> {
-        if names::is_automatic_config(name) {
-            return Err(BadName::of(name)(BadName::Private));
-        }
-        let home = files.home();
+    fn open(
+        files: &FileSystem,
+        name: &[u8],
+        mode: OpenMode,
+        room: &mut Room,
+    ) -> Result<Self, Error> {
+        let (home, path) = (files.home(), files.home().path(HomeFolder::Game, name)?);
+        // Emptying a file that then cannot be filled would lose it, so this comes first.
+        room.take_after_looking(home.folder(HomeFolder::Game), 0).map_err(Error::at(&path))?;
+        files.claim_for_mod(name)?;
         let file = match mode {
-            OpenMode::Write => home.create(Place::Game, name)?,
-            _ => home.append(Place::Game, name)?,
+            OpenMode::Write => home.create(HomeFolder::Game, name)?,
+            _ => home.append(HomeFolder::Game, name)?,
         };
         Ok(Self {
             file: BufWriter::new(file),
-            path: home.path(Place::Game, name)?,
+            path,
             is_sync: mode == OpenMode::AppendSync,
             is_failing: false,
         })
     }
 
-    fn write(&mut self, data: &[u8]) -> Result<(), Error> {
-        match self.file.write_all(data) {
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    fn write(&mut self, data: &[u8], room: &mut Room) -> Result<(), Error> {
+        match room.take(self.folder(), data.len() as u64).and_then(|()| self.file.write_all(data)) {
             Ok(()) if self.is_sync => self.flush(),
             Ok(()) => Ok(()),
             Err(cause) => self.fail(cause),

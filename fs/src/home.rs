@@ -3,15 +3,15 @@
 //! Links that the operator has placed there are followed. Nothing that a mod can do creates one.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::layout::folder_name;
-use crate::{BadName, Error, Layout, Warning, names};
+use crate::{BadName, Error, Layout, Warning, names, replace, replace_file};
 
 /// A folder that the server writes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum HomeFolder {
     /// The current game's folder in the home path.
     Game,
     /// The home path itself, which no mod can read or write.
@@ -28,17 +28,21 @@ pub struct Home {
 }
 
 impl Home {
-    pub(crate) fn prepare(layout: &Layout) -> Result<(Self, Option<Warning>), Error> {
+    pub(crate) fn new(layout: &Layout) -> Result<Self, Error> {
         let root = layout.home_path.clone();
         let game = root.join(folder_name(layout.current_game())?);
-        let probe = if root.as_os_str().is_empty() {
+        Ok(Self { root, game, is_writable: false })
+    }
+
+    /// Creates the game's folder, and finds out whether it can be written.
+    pub(crate) fn prepare(&mut self) -> Option<Warning> {
+        let probe = if self.root.as_os_str().is_empty() {
             Err(io::Error::other("there is no home path"))
         } else {
-            fs::create_dir_all(&game).and_then(|()| tempfile::tempfile_in(&game))
+            fs::create_dir_all(&self.game).and_then(|()| tempfile::tempfile_in(&self.game))
         };
-        let warning =
-            probe.err().map(|cause| Warning::UnwritableHome { path: game.clone(), cause });
-        Ok((Self { root, game, is_writable: warning.is_none() }, warning))
+        self.is_writable = probe.is_ok();
+        probe.err().map(|cause| Warning::UnwritableHome { path: self.game.clone(), cause })
     }
 
     /// Whether a file could be created at start-up. Writes are tried even if not.
@@ -47,26 +51,26 @@ impl Home {
     }
 
     /// The folder on disk.
-    pub fn folder(&self, place: Place) -> &Path {
-        match place {
-            Place::Game => &self.game,
-            Place::Root => &self.root,
+    pub fn folder(&self, folder: HomeFolder) -> &Path {
+        match folder {
+            HomeFolder::Game => &self.game,
+            HomeFolder::Root => &self.root,
         }
     }
 
     /// The OS path of a file that may be written.
-    pub fn path(&self, place: Place, name: impl AsRef<[u8]>) -> Result<PathBuf, Error> {
+    pub fn path(&self, folder: HomeFolder, name: impl AsRef<[u8]>) -> Result<PathBuf, Error> {
         let name = name.as_ref();
         let relative = names::for_writing(name).map_err(BadName::of(name))?;
         if self.root.as_os_str().is_empty() {
             return Err(Error::UnwritableHome(name.into()));
         }
-        Ok(self.folder(place).join(relative))
+        Ok(self.folder(folder).join(relative))
     }
 
     /// Loads a file that was written here.
-    pub fn read(&self, place: Place, name: impl AsRef<[u8]>) -> Result<Vec<u8>, Error> {
-        match self.path(place, &name) {
+    pub fn read(&self, folder: HomeFolder, name: impl AsRef<[u8]>) -> Result<Vec<u8>, Error> {
+        match self.path(folder, &name) {
             Ok(path) if path.is_file() => {
                 crate::FileReader::loose(name.as_ref(), path)?.into_bytes()
             }
@@ -79,74 +83,47 @@ impl Home {
     /// permissions, and a new one is private to its owner, since configs hold passwords.
     pub fn write_atomic(
         &self,
-        place: Place,
+        folder: HomeFolder,
         name: impl AsRef<[u8]>,
         data: &[u8],
     ) -> Result<(), Error> {
-        self.writing(place, name.as_ref(), |path| replace(path, |file| file.write_all(data)))
+        self.writing(folder, name.as_ref(), |path| replace_file(path, data))
+    }
+
+    /// Removes the drafts that a server left behind because it was killed while saving.
+    pub fn clear_drafts(&self) {
+        replace::clear_drafts(&self.root, replace::DRAFT_SUFFIX);
+        replace::clear_drafts(&self.game, "");
     }
 
     /// Opens a file for adding to its end, creating it if need be.
-    pub fn append(&self, place: Place, name: impl AsRef<[u8]>) -> Result<File, Error> {
+    pub fn append(&self, folder: HomeFolder, name: impl AsRef<[u8]>) -> Result<File, Error> {
         let open = |path: &Path| OpenOptions::new().append(true).create(true).open(path);
-        self.writing(place, name.as_ref(), open)
+        self.writing(folder, name.as_ref(), open)
     }
 
     /// Opens a file for writing, emptying or creating it.
-    pub fn create(&self, place: Place, name: impl AsRef<[u8]>) -> Result<File, Error> {
-        self.writing(place, name.as_ref(), |path| File::create(path))
+    pub fn create(&self, folder: HomeFolder, name: impl AsRef<[u8]>) -> Result<File, Error> {
+        self.writing(folder, name.as_ref(), |path| File::create(path))
     }
 
     fn writing<T>(
         &self,
-        place: Place,
+        folder: HomeFolder,
         name: &[u8],
         write: impl FnOnce(&Path) -> io::Result<T>,
     ) -> Result<T, Error> {
-        let path = self.path(place, name)?;
+        let path = self.path(folder, name)?;
         let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write(&path));
-        written.map_err(|cause| match self.is_writable {
-            true => Error::Io { path, cause },
-            false => Error::UnwritableHome(name.into()),
-        })
+        written.map_err(|cause| self.failure(name, path, cause))
     }
-}
 
-fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    // Renaming onto a link would replace the link instead of the file behind it.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    if let Ok(old) = fs::metadata(&path) {
-        if !old.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
+    /// The error for a write that failed. If the home was never writable, that is the cause.
+    pub(crate) fn failure(&self, name: &[u8], path: PathBuf, cause: io::Error) -> Error {
+        if self.is_writable {
+            Error::Io { path, cause }
+        } else {
+            Error::UnwritableHome(name.into())
         }
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    fill(draft.as_file_mut())?;
-    draft.as_file().sync_all()?;
-    draft.persist(&path)?;
-    // This makes the rename outlast a power cut. Not every system can, and both files are whole.
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_write_that_fails_midway_leaves_only_the_old_file() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("bans.dat");
-        fs::write(&path, "old").unwrap();
-        let result = replace(&path, |file| {
-            file.write_all(b"half of the n")?;
-            assert_eq!(fs::read(&path).unwrap(), b"old", "a kill here must lose nothing");
-            Err(io::ErrorKind::StorageFull.into())
-        });
-        assert_eq!(result.unwrap_err().kind(), io::ErrorKind::StorageFull);
-        assert_eq!(fs::read(&path).unwrap(), b"old");
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     }
 }

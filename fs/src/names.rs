@@ -5,7 +5,7 @@
 //! platform: a mod then behaves alike everywhere, and a Windows share mounted on Linux is safe too.
 
 use std::cmp::Ordering;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use q3_base::text::{ends_with_folded, starts_with_folded};
 use q3_base::{BString, ByteSlice};
@@ -44,9 +44,16 @@ pub enum BadName {
     /// A library, QVM, pk3 or plugin list.
     #[error("libraries, QVMs, pk3s and {PLUGIN_LIST} cannot be written")]
     Code,
-    /// A CD key, or a config that the server runs by itself.
-    #[error("the CD key and the server's own configs are private")]
+    /// A CD key, or a file that the server takes for the operator's word or keeps for itself.
+    #[error("it is private to the operator and the server")]
     Private,
+    /// A config that the operator has made.
+    #[error(
+        "the operator has a config of that name. If it is the mod's own, move it to the mod's home \
+         folder and add its name to {} there",
+        crate::MOD_FILE_LIST
+    )]
+    Operators,
 }
 
 impl BadName {
@@ -54,6 +61,15 @@ impl BadName {
     pub(crate) fn of(path: &[u8]) -> impl FnOnce(Self) -> Error {
         move |reason| Error::Refused { path: path.into(), reason }
     }
+}
+
+/// Whether two paths lead to one file, or would on a system that ignores case.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let resolved = |path: &Path| {
+        let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.components().collect())
+    };
+    resolved(a).as_os_str().eq_ignore_ascii_case(resolved(b))
 }
 
 pub(crate) fn is_separator(byte: u8) -> bool {
@@ -67,6 +83,11 @@ pub(crate) fn fold_byte(byte: u8) -> u8 {
 
 pub(crate) fn fold(path: &[u8]) -> BString {
     path.iter().map(|&byte| fold_byte(byte)).collect::<Vec<_>>().into()
+}
+
+/// The one spelling of all the paths that lead to a file, on a system that ignores case.
+pub(crate) fn canonical(path: &[u8]) -> BString {
+    bstr::join("/", parts(path)).to_ascii_lowercase().into()
 }
 
 /// The order of pk3s and of sorted listings. Clients sort their pk3s the same way, so it matters

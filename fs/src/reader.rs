@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use q3_base::BString;
 
-use crate::pak::{EntryReader, OpenFiles};
+use crate::pak::{EntryReader, Key, OpenFiles};
 use crate::{Error, Pak, PakFault};
 
 /// The most that is inflated from a pk3 or loaded whole. It leaves room for the largest maps.
@@ -53,6 +53,13 @@ impl FileReader {
         match &self.body {
             Body::Loose { .. } => None,
             Body::Packed { pak, .. } => Some(pak),
+        }
+    }
+
+    pub(crate) fn entry(&self) -> Option<(&Pak, Key)> {
+        match &self.body {
+            Body::Loose { .. } => None,
+            Body::Packed { pak, entry, reader } => Some((pak, (*entry, reader.crc()))),
         }
     }
 

@@ -59,12 +59,13 @@ impl FileSystem {
     pub fn set_excluded(&mut self, names: impl AsRef<[u8]>) {
         let names = names::fold(names.as_ref());
         let words = names.fields_with(|it| it.is_ascii_whitespace());
-        self.excluded = words.map(|it| it.strip_suffix(b".pk3").unwrap_or(it).into()).collect();
+        self.excluded =
+            words.map(|it| it.strip_suffix(b".pk3").unwrap_or(it)).map(heard_name).collect();
     }
 
     /// Every pk3, for `sv_paks` and `sv_pakNames`.
     pub fn loaded_paks(&self) -> PakList {
-        PakList(self.paks().iter().map(|pak| self.listed(pak, as_word(pak.name()))).collect())
+        PakList(self.paks().iter().map(|pak| self.listed(pak, as_file_name(pak.name()))).collect())
     }
 
     /// The pk3s that clients need, for `sv_referencedPaks` and `sv_referencedPakNames`.
@@ -96,12 +97,54 @@ pub(crate) fn clients_need(path: &[u8]) -> bool {
 
 /// `game/name`, by which clients know a referenced pk3.
 pub(crate) fn full_name(pak: &Pak) -> BString {
-    bstr::join("/", [as_word(pak.game()), as_word(pak.name())]).into()
+    bstr::join("/", [as_word(pak.game()), as_file_name(pak.name())]).into()
+}
+
+/// What [`full_name`] makes of `game/name`.
+fn heard_name(path: &[u8]) -> BString {
+    let (game, name) = path.split_once_str("/").unwrap_or((b"", path));
+    bstr::join("/", [as_word(game), as_file_name(name)]).into()
+}
+
+/// `name` as a word that clients can paste into a URL unescaped, as they do, and use as a file's
+/// name on Windows. A byte that cannot be kept becomes `_` and its hex digits, so that two names
+/// stay two. A space is common enough to become a plain `_`.
+fn as_file_name(name: &[u8]) -> BString {
+    let mut word = BString::default();
+    for &byte in name {
+        match byte {
+            b' ' => word.push(b'_'),
+            _ if survives(byte) && !b"#?`<>*:|".contains(&byte) => word.push(byte),
+            _ => word.extend(format!("_{byte:02x}").bytes()),
+        }
+    }
+    word
 }
 
 /// `name` with `_` for each byte that would split it or be lost on the way to a client, and so put
 /// the names out of step with the checksums. Clients go by checksum, so any name serves.
 fn as_word(name: &[u8]) -> BString {
-    let survives = |byte: u8| byte.is_ascii_graphic() && !b"\"\\;%@".contains(&byte);
     name.iter().map(|&byte| if survives(byte) { byte } else { b'_' }).collect::<Vec<_>>().into()
+}
+
+fn survives(byte: u8) -> bool {
+    byte.is_ascii_graphic() && !b"\"\\;%@".contains(&byte)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_that_a_url_cannot_hold_are_changed_and_stay_apart() {
+        for (name, heard) in [
+            ("mod/a#1", "mod/a_231"),
+            ("mod/a?1", "mod/a_3f1"),
+            ("mod/a 1", "mod/a_1"),
+            ("mod/<\u{e9}>", "mod/_3c_c3_a9_3e"),
+            ("mod/[a]+(b)~^!", "mod/[a]+(b)~^!"),
+        ] {
+            assert_eq!(heard_name(name.as_bytes()), heard);
+        }
+    }
 }

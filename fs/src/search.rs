@@ -4,6 +4,7 @@
 //! ioquake3. Only when that finds nothing are the engine's own look-ups tried against loose files in
 //! any case, so that `exec Server.cfg` from a Windows host keeps working on Linux.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs, mem};
@@ -13,6 +14,7 @@ use q3_base::BString;
 use crate::error::shown;
 use crate::index::Index;
 use crate::layout::GameFolder;
+use crate::mod_files::Owners;
 use crate::pak::OpenFiles;
 use crate::scan::{Reported, Scan};
 use crate::{BadName, Error, FileReader, Home, Layout, Pak, Source, Warning, names, references};
@@ -74,14 +76,33 @@ pub struct FileSystem {
     warnings: Vec<Warning>,
     /// Folded `game/name`s that are never listed as referenced.
     pub(crate) excluded: Vec<BString>,
+    pub(crate) owners: RefCell<Owners>,
+}
+
+/// The search path as it was before a rescan.
+#[derive(Debug)]
+pub struct EarlierScan {
+    sources: Vec<Source>,
+    loose: Vec<RankedFolder>,
+    /// Only if the pk3s have changed.
+    index: Option<Index>,
 }
 
 impl FileSystem {
     /// Indexes the game and creates its home folder. Only a bad folder name is an error; see
     /// [`Self::take_warnings`] and [`Self::has_game_data`] for the rest.
     pub fn open(layout: Layout) -> Result<Self, Error> {
+        let mut this = Self::survey(layout)?;
+        if let Some(warning) = this.home.prepare() {
+            this.warnings.insert(0, warning);
+        }
+        Ok(this)
+    }
+
+    /// The same without creating anything, for a look at the files.
+    pub fn survey(layout: Layout) -> Result<Self, Error> {
         let game_folders = layout.folders()?;
-        let (home, warning) = Home::prepare(&layout)?;
+        let home = Home::new(&layout)?;
         let mut this = Self {
             layout,
             game_folders,
@@ -91,19 +112,20 @@ impl FileSystem {
             index: Index::default(),
             open_files: OpenFiles::default(),
             reported: Reported::new(),
-            warnings: Vec::from_iter(warning),
+            warnings: Vec::new(),
             excluded: Vec::new(),
+            owners: RefCell::default(),
         };
         this.rescan();
         Ok(this)
     }
 
     /// Picks up added, changed and removed pk3s. The others are not read, and stay referenced.
-    pub fn rescan(&mut self) {
+    pub fn rescan(&mut self) -> EarlierScan {
         let scan = Scan::new(self.index.paks(), &mut self.reported, &mut self.warnings);
-        self.sources = scan.run(&self.game_folders);
+        let sources = mem::replace(&mut self.sources, scan.run(&self.game_folders));
         self.open_files = OpenFiles::default();
-        self.loose.clear();
+        let loose = mem::take(&mut self.loose);
         let mut paks = Vec::new();
         for source in &self.sources {
             match source {
@@ -113,9 +135,28 @@ impl FileSystem {
                 }
             }
         }
-        if !paks.iter().map(Arc::as_ptr).eq(self.index.paks().iter().map(Arc::as_ptr)) {
-            self.index = Index::new(paks);
+        let is_same = paks.iter().map(Arc::as_ptr).eq(self.index.paks().iter().map(Arc::as_ptr));
+        let index = (!is_same).then(|| mem::replace(&mut self.index, Index::new(paks)));
+        EarlierScan { sources, loose, index }
+    }
+
+    /// Undoes a rescan, for a level that runs on. A pk3 that could not be opened for a moment is
+    /// then not lost to it.
+    pub fn go_back_to(&mut self, EarlierScan { sources, loose, index }: EarlierScan) {
+        (self.sources, self.loose) = (sources, loose);
+        if let Some(index) = index {
+            self.index = index;
         }
+    }
+
+    /// The folders of the mod that is named `game`, whether or not they exist.
+    pub fn folders_of<'a>(&'a self, game: &'a [u8]) -> impl Iterator<Item = &'a Path> {
+        self.game_folders.iter().filter(move |it| it.game == game).map(|it| it.path.as_path())
+    }
+
+    /// The pk3s that the last scan had to leave out.
+    pub fn skipped_paks(&self) -> impl Iterator<Item = &Path> {
+        self.reported.keys().map(PathBuf::as_path)
     }
 
     /// What opening and rescanning have met since the last call. Each problem comes once.
@@ -141,6 +182,10 @@ impl FileSystem {
     /// The pk3s, the winning one first.
     pub fn paks(&self) -> &[Arc<Pak>] {
         self.index.paks()
+    }
+
+    pub(crate) fn game_folders(&self) -> &[GameFolder] {
+        &self.game_folders
     }
 
     /// The game folders that are searched, whether or not they exist.
@@ -180,6 +225,11 @@ impl FileSystem {
     /// Whether a file can be found. Leaves no reference.
     pub fn exists(&self, path: impl AsRef<[u8]>) -> bool {
         self.locate(path).is_some()
+    }
+
+    /// Whether a pk3 has a file, whatever loose files there are.
+    pub fn is_packed(&self, path: &[u8]) -> bool {
+        self.index.find(&names::fold(path)).is_some()
     }
 
     /// Where a file would be read from. Leaves no reference.
@@ -263,7 +313,7 @@ pub(crate) fn in_folder(folder: &Path, relative: &Path) -> Option<Location> {
     path.is_file().then(|| Location::Loose { folder: folder.into(), path })
 }
 
-fn in_any_case(folder: &Path, relative: &Path) -> Option<Location> {
+pub(crate) fn in_any_case(folder: &Path, relative: &Path) -> Option<Location> {
     let mut spelled = PathBuf::new();
     for part in relative {
         let names = fs::read_dir(folder.join(&spelled)).ok()?.flatten().map(|it| it.file_name());

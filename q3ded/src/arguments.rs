@@ -7,6 +7,7 @@
 
 use std::ffi::OsString;
 use std::io;
+use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser};
 use q3_base::{BString, ByteSlice, Words};
@@ -33,9 +34,27 @@ pub struct Flags {
     /// Report mistakes in the settings, configs and map rotation, and start nothing
     #[arg(long, group = "mode")]
     pub check: bool,
-    /// Query the server on this machine at net_port, and exit 0 if it answers
+    /// Query the server that the same commands would start, and exit 0 if it answers
     #[arg(long, group = "mode")]
     pub health: bool,
+    /// Compile the navigation that bots need, for a map's name, a .bsp or every map in a .pk3
+    #[arg(long, group = "mode", value_name = "MAP")]
+    pub compile_aas: Option<PathBuf>,
+    /// Write it to this file or folder, and not to maps/ in the mod's home folder
+    #[arg(long, requires = "compile_aas", conflicts_with_all = ["check", "health"], value_name = "PATH")]
+    pub out: Option<PathBuf>,
+    /// Replace a navigation file that is there already
+    #[arg(long, requires = "compile_aas", conflicts_with_all = ["check", "health"])]
+    pub force: bool,
+    /// Compile the map on standard input, for a server that has started this process
+    #[arg(
+        long,
+        hide = true,
+        group = "mode",
+        value_delimiter = ',',
+        value_name = "LENGTH,CHECKSUM"
+    )]
+    pub compile_piped_map: Vec<u32>,
     /// Read QMM's configuration from this file instead of qmm2.json
     #[arg(long = "qmm_config", value_name = "FILE")]
     qmm_config: Option<OsString>,
@@ -115,11 +134,6 @@ fn long_flag<'a>(definition: &'a clap::Command, argument: &[u8]) -> Option<&'a c
     definition.get_arguments().find(|flag| flag.get_long().map(str::as_bytes) == Some(name))
 }
 
-/// Whether `command` is `set` or one of its variants.
-pub fn is_set(command: &[u8]) -> bool {
-    ["set", "seta", "sets", "setu"].iter().any(|set| command.eq_ignore_ascii_case(set.as_bytes()))
-}
-
 /// The commands read so far.
 #[derive(Default)]
 struct Tail {
@@ -132,7 +146,7 @@ impl Tail {
     /// Whether the next argument is a word even if it looks like a flag.
     fn needs_word(&self) -> bool {
         let last = self.commands.last().map(Vec::as_slice);
-        self.in_quotes || matches!(last, Some([command, _name]) if is_set(command))
+        self.in_quotes || matches!(last, Some([command, _name]) if q3_cvar::is_set_command(command))
     }
 
     fn push(&mut self, argument: &[u8]) {

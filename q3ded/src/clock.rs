@@ -24,42 +24,31 @@ impl Clock for SystemClock {
 
     fn calendar(&self) -> Calendar {
         let unix = since_1970().as_secs().cast_signed();
-        Calendar { unix, local: calendar_time(unix, Zone::Local) }
+        Calendar { unix, local: local_time(unix) }
+    }
+
+    fn since_1970(&self) -> Duration {
+        since_1970()
     }
 }
 
-/// The time on the wall, which can jump.
+/// The system's date as time since 1970. It jumps when the clock is set.
 pub fn since_1970() -> Duration {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }
 
-/// A time zone.
-#[derive(Clone, Copy, Debug)]
-pub enum Zone {
-    /// The machine's own.
-    Local,
-    /// Universal time.
-    Utc,
-}
-
-/// The date and time of day at `unix` seconds after 1970. The C library works it out, so that the
+/// The local date and time at `unix` seconds after 1970. The C library works it out, so that the
 /// answer agrees with what native game modules see.
-pub fn calendar_time(unix: i64, zone: Zone) -> CalendarTime {
+fn local_time(unix: i64) -> CalendarTime {
     let unix = unix as _;
     // SAFETY: `tm` is integers and a nullable pointer, so zeroes are valid. Each function reads
     // `unix` and writes `time`, and keeps neither pointer.
     let time = unsafe {
         let mut time: libc::tm = std::mem::zeroed();
         #[cfg(unix)]
-        match zone {
-            Zone::Local => libc::localtime_r(&unix, &mut time),
-            Zone::Utc => libc::gmtime_r(&unix, &mut time),
-        };
+        libc::localtime_r(&unix, &mut time);
         #[cfg(windows)]
-        match zone {
-            Zone::Local => libc::localtime_s(&mut time, &unix),
-            Zone::Utc => libc::gmtime_s(&mut time, &unix),
-        };
+        libc::localtime_s(&mut time, &unix);
         time
     };
     CalendarTime {

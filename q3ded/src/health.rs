@@ -1,18 +1,18 @@
 //! `--health`: asks the server on this machine for its info, as a server browser would.
 //!
-//! The address comes from the same `+set` commands and `Q3_` variables as the server's does.
+//! The address comes from the same commands, `Q3_` variables and configs as the server's does.
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
 use q3_base::text::Escaped;
-use q3_base::{ByteSlice, Info};
+use q3_base::{ByteSlice, Info, Words};
 use q3_cvar::{Cvars, Source};
 
 use crate::network::{BindError, Plan};
 use crate::request::Request;
-use crate::settings;
+use crate::{rehearsal, settings};
 
 /// A datagram can be lost, and a server that is loading a map answers late.
 const ATTEMPTS: u32 = 3;
@@ -22,19 +22,17 @@ const ATTEMPT_TIME: Duration = Duration::from_secs(1);
 #[derive(Debug, thiserror::Error)]
 pub enum HealthError {
     #[error(transparent)]
-    Setting(#[from] q3_cvar::Refusal),
-    #[error(transparent)]
     Address(#[from] BindError),
     #[error("net_enabled turns off both IPv4 and IPv6, so there is nothing to query")]
     NoNetwork,
     #[error(
-        "no server with a map answers at {0}: {1}; if it is elsewhere, give its net_port and net_ip"
+        "no server with a map answers at {0}: {1}; if it is elsewhere, give the arguments that it was started with"
     )]
     Silent(SocketAddr, io::Error),
 }
 
 /// A line that describes the server, if it answers.
-pub fn check(request: &Request) -> Result<String, HealthError> {
+pub fn check(request: Request) -> Result<String, HealthError> {
     let address = address(request)?;
     let info = query(address).map_err(|cause| HealthError::Silent(address, cause))?;
     let [map, clients, slots] =
@@ -42,14 +40,14 @@ pub fn check(request: &Request) -> Result<String, HealthError> {
     Ok(format!("{address} is serving {map} with {clients} of {slots} slots in use"))
 }
 
-fn address(request: &Request) -> Result<SocketAddr, HealthError> {
-    let mut cvars = Cvars::new(&[&settings::TABLE]);
-    for name in settings::TABLE.declarations.iter().map(|declaration| declaration.name) {
-        if let Some(value) = request.setting(name) {
-            cvars.set_named(name, value, Source::CommandLine)?;
-        }
+fn address(mut request: Request) -> Result<SocketAddr, HealthError> {
+    // With no commands given, assume `+exec server.cfg`, as the image and the systemd unit run.
+    if request.commands.iter().all(|words| q3_cvar::is_set_command(words.get(0))) {
+        request.commands.push(Words::from_words(["exec", "server.cfg"]));
     }
-    let plan = Plan::from_settings(&cvars, request);
+    // The probe may run where the game's data cannot be seen, and then no config can be read.
+    let cvars = rehearsal::settings(&request).unwrap_or_else(|_| presets(&request));
+    let plan = Plan::from_settings(&cvars);
     let mut address = plan.listeners.first().ok_or(HealthError::NoNetwork)?.address()?;
     match address.ip() {
         IpAddr::V4(Ipv4Addr::UNSPECIFIED) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
@@ -57,6 +55,17 @@ fn address(request: &Request) -> Result<SocketAddr, HealthError> {
         _ => {}
     }
     Ok(address)
+}
+
+/// The program's settings as the environment and `+set` give them.
+fn presets(request: &Request) -> Cvars {
+    let mut cvars = Cvars::new(&[&settings::TABLE, &q3_server::settings::TABLE]);
+    for name in settings::TABLE.declarations.iter().map(|declaration| declaration.name) {
+        if let Some(value) = request.setting(name) {
+            let _ = cvars.set_named(name, value, Source::CommandLine);
+        }
+    }
+    cvars
 }
 
 fn query(server: SocketAddr) -> io::Result<Info> {

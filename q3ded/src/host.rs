@@ -9,28 +9,31 @@ use std::task::Poll;
 use std::time::Duration;
 
 use q3_base::ByteSlice;
-use q3_server::settings::{DEVELOPER, FS_GAME, FS_HOMEPATH, SV_SERVERID};
-use q3_server::{Clock, Event, Server};
+use q3_server::settings::{DEVELOPER, FS_GAME, FS_HOMEPATH};
+use q3_server::{Clock, Event, MatchEventKind, Server, Slack};
 use tokio::sync::mpsc::Receiver;
 use tracing::{error, warn};
 
+use crate::admin::Administration;
 use crate::clock::SystemClock;
-use crate::console::{self, History, Pipe};
-use crate::demos::DemoFiles;
+use crate::console::{self, Pipe};
 use crate::http::Web;
 use crate::input::{Input, Stop};
-use crate::log::{self, Colours, Format, Log, LogFile};
-use crate::network::{self, Network, Plan, Traffic};
-use crate::pacing::{Pacer, Pause, Round, Timer};
+use crate::log::{self, Log};
+use crate::network::{Interfaces, Network, Plan, Traffic};
+use crate::pacing::{Intake, Pacer, Pause, Round, Taken, Timer};
 use crate::request::Request;
 use crate::services::Services;
 use crate::settings::{
-    COM_ANSI_COLOR, COM_PIPEFILE, LOG_FORMAT, LOGFILE, LogFormat, OnTerminate, SYS_SIGTERM, TTYCON,
+    COM_ANSI_COLOR, COM_PIPEFILE, LOG_FORMAT, LOGFILE, OnTerminate, SYS_SIGTERM, TTYCON,
 };
-use crate::{Failure, crash, memory};
+use crate::{Failure, crash, memory, secrets};
 
 /// Requests taken per round, so that a stream of console lines cannot hold up a frame.
 const MAX_INPUTS_PER_ROUND: usize = 16;
+/// A vacant server runs its frames on time for this long after a request or an event of the match,
+/// so that what follows from it shows at once.
+const STAY_AWAKE: Duration = Duration::from_secs(1);
 
 /// What the rest of the program gives the game thread.
 pub struct Surroundings {
@@ -46,10 +49,17 @@ pub struct Host {
     server: Server,
     outside: Surroundings,
     network: Network,
+    interfaces: Interfaces,
     timer: Timer,
     pacer: Pacer,
+    intake: Intake,
+    /// Whether a vacant server's frames are being put off.
+    is_dozing: bool,
+    /// When there was last a request from another thread, or an event of the match.
+    last_stir: Duration,
     pipe: Option<Pipe>,
     web: Web,
+    admin: Administration,
     seen: Changes,
     draining: bool,
 }
@@ -59,29 +69,32 @@ pub struct Host {
 struct Changes {
     log: [i32; 5],
     pipe: i32,
-    level: i32,
 }
 
 impl Host {
     /// Opens the sockets and the console. Needs a runtime.
-    pub fn new(server: Server, outside: Surroundings) -> Result<Self, Failure> {
+    pub fn new(mut server: Server, outside: Surroundings) -> Result<Self, Failure> {
         let mut host = Self {
+            admin: Administration::new(&mut server),
             server,
             outside,
             network: Network::default(),
+            interfaces: Interfaces::default(),
             timer: Timer::new()?,
             pacer: Pacer::default(),
+            intake: Intake::default(),
+            is_dozing: false,
+            last_stir: Duration::ZERO,
             pipe: None,
             web: Web::default(),
             seen: Changes::default(),
             draining: false,
         };
-        host.server.set_demo_store(Box::new(DemoFiles::default()));
         host.follow_settings();
-        host.open_network(Plan::from_settings(host.server.cvars(), &host.outside.request))?;
+        host.open_network(Plan::from_settings(host.server.cvars()))?;
         let cvars = host.server.cvars();
         let file = cvars.get(FS_HOMEPATH).to_path_lossy().join("q3ded_history");
-        let history = cvars.get(TTYCON).then(|| History::new(file, cvars));
+        let history = cvars.get(TTYCON).then_some(file);
         console::start(host.outside.services.inputs(), host.outside.log.clone(), history)?;
         Ok(host)
     }
@@ -89,8 +102,10 @@ impl Host {
     /// Serves until the server exits, and says whether it did so in good order.
     pub async fn run(mut self) -> Result<bool, Failure> {
         // The command line runs before any packet is answered.
-        let mut round = self.finish_round(self.now(), 0, Traffic::Nothing);
+        let nothing = Taken { heard_until: Duration::MAX, wakers: 0, traffic: Traffic::Nothing };
+        let mut round = self.finish_round(self.now(), nothing);
         self.outside.log.end_startup();
+        self.settle_network()?;
         loop {
             while let Some(event) = self.server.next_event() {
                 match event {
@@ -111,7 +126,7 @@ impl Host {
         self.outside.clock.now()
     }
 
-    /// Blocks, which is cheaper than the runtime's way and harmless: it runs no other task.
+    /// A blocking sleep is cheaper than the runtime's timer, and this runtime has no other task.
     fn nap(&mut self, length: Duration) -> Option<Input> {
         std::thread::sleep(length);
         self.network.assume_ready();
@@ -133,36 +148,56 @@ impl Host {
     }
 
     fn run_round(&mut self, mut first_input: Option<Input>) -> Round {
-        let (start, mut datagrams) = (self.now(), 0);
-        let traffic = self.network.receive(|datagram| {
-            datagrams += 1;
-            self.server.receive(datagram.from, datagram.bytes, start.saturating_sub(datagram.age));
-        });
+        if self.is_dozing {
+            self.server.make_up_frames();
+        }
+        let (start, clock) = (self.now(), self.outside.clock);
+        let taken = self.intake.take(&mut self.network, &mut self.server, clock);
         for _ in 0..MAX_INPUTS_PER_ROUND {
             let next = first_input.take().or_else(|| self.outside.inputs.try_recv().ok());
             let Some(input) = next else { break };
+            self.intake.run(&mut self.server, clock);
+            self.last_stir = start;
             self.take(input);
         }
-        self.finish_round(start, datagrams, traffic)
+        self.finish_round(start, taken)
     }
 
-    fn finish_round(&mut self, start: Duration, datagrams: u32, traffic: Traffic) -> Round {
-        let due = self.server.advance();
+    fn finish_round(&mut self, start: Duration, taken: Taken) -> Round {
+        let due = self.server.advance_having_heard(taken.heard_until);
         let outbox = self.server.outbox();
         if !outbox.is_empty() {
             self.network.send(|| outbox.iter(), start);
             outbox.clear();
         }
         self.follow_settings();
+        self.follow_match();
         self.web.follow(&mut self.server, &self.outside.services, start);
-        Round { start, end: self.now(), datagrams, traffic, due }
+        self.admin.follow(self.server.cvars(), &self.outside.services, &self.outside.log);
+        self.server.time_frames(self.web.is_open() || self.admin.is_open());
+        let (end, due) = (self.now(), self.put_off(start, due));
+        Round { start, end, datagrams: taken.wakers, traffic: taken.traffic, due }
+    }
+
+    /// When the next round must be, given that the server has something `due`.
+    fn put_off(&mut self, now: Duration, due: Option<Duration>) -> Option<Duration> {
+        let slack = self.server.slack();
+        let is_watched = self.admin.is_open() || now < self.last_stir + STAY_AWAKE;
+        self.is_dozing = slack == Slack::Vacant && !is_watched;
+        let doze_until = self.web.next_refresh().unwrap_or(now + Slack::MAX_VACANCY);
+        let due = due.map(|due| if self.is_dozing { due.max(doze_until) } else { due });
+        due.into_iter().chain(self.intake.plan(&mut self.network, slack)).min()
     }
 
     fn take(&mut self, input: Input) {
         match input {
             Input::Line(line) => self.server.submit(&line),
             Input::Complete { line, reply } => drop(reply.send(self.server.complete(&line))),
+            Input::Vet { line, reply } => {
+                let _ = reply.send(!secrets::may_reveal(line.as_bytes(), self.server.cvars()));
+            }
             Input::Resolved { host, addresses } => self.server.resolved(&host, addresses),
+            Input::Job(job) => job.run(&mut self.server),
             Input::Stop { cause, seen } => {
                 let _ = seen.send(());
                 self.stop(cause);
@@ -172,25 +207,41 @@ impl Host {
 
     fn stop(&mut self, cause: Stop) {
         let drains = self.server.cvars().get(SYS_SIGTERM) == OnTerminate::Drain;
-        if cause == Stop::Terminate && drains && !std::mem::replace(&mut self.draining, true) {
-            self.server.drain();
+        // A drain that an earlier signal began may have been cancelled since.
+        let is_repeated = self.draining && self.server.is_draining();
+        if cause == Stop::Terminate && drains && !is_repeated {
+            self.draining = true;
+            self.server.submit(b"drain");
         } else {
             self.server.quit("Server quit");
         }
     }
 
     fn open_network(&mut self, plan: Plan) -> Result<(), Failure> {
-        self.server.set_local_networks(network::local_networks());
+        self.server.set_local_networks(self.interfaces.refresh());
         self.network = Network::open(plan)?;
         self.network.publish_ports(self.server.cvars_mut());
         self.web.move_to(self.network.addresses());
         Ok(())
     }
 
+    /// Ends the time in which configs change the network's settings at once. The sockets move only
+    /// if the rehearsal missed a change, such as one that `vstr` made.
+    fn settle_network(&mut self) -> Result<(), Failure> {
+        Plan::latch_settings(self.server.cvars_mut());
+        let wanted = Plan::from_settings(self.server.cvars());
+        if self.network.satisfies(&wanted) {
+            self.network.publish_ports(self.server.cvars_mut());
+            return Ok(());
+        }
+        self.network.close();
+        self.open_network(wanted)
+    }
+
     fn restart_network(&mut self) -> Result<(), Failure> {
         Plan::apply_pending_settings(self.server.cvars_mut());
         let old = self.network.close();
-        let new = Plan::from_settings(self.server.cvars(), &self.outside.request);
+        let new = Plan::from_settings(self.server.cvars());
         self.open_network(new).or_else(|failure| {
             error!("{failure}; going back to the old address");
             self.open_network(old)
@@ -208,33 +259,29 @@ impl Host {
                 cvars.changes(FS_GAME),
             ],
             pipe: cvars.changes(COM_PIPEFILE),
-            level: cvars.changes(SV_SERVERID),
         };
         let before = std::mem::replace(&mut self.seen, now);
         if now.log != before.log {
-            self.outside.log.configure(self.log_options());
+            self.outside
+                .log
+                .configure(log::Options::from_settings(cvars, &self.server.game_home()));
         }
         if now.pipe != before.pipe {
             self.replace_pipe();
         }
-        if now.level != before.level {
-            crash::note_game(self.server.module_description());
-            memory::trim();
-        }
     }
 
-    fn log_options(&self) -> log::Options {
-        let cvars = self.server.cvars();
-        let file = |append| LogFile { path: self.server.game_home().join("qconsole.log"), append };
-        log::Options {
-            format: match cvars.get(LOG_FORMAT) {
-                LogFormat::Plain => Format::Plain,
-                LogFormat::Timestamps => Format::Timestamps,
-                LogFormat::Json => Format::Json,
-            },
-            colours: if cvars.get(COM_ANSI_COLOR) { Colours::Ansi } else { Colours::Codes },
-            developer: cvars.get(DEVELOPER),
-            file: (cvars.get(LOGFILE) > 0).then(|| file(cvars.get(LOGFILE) > 2)),
+    fn follow_match(&mut self) {
+        let mut has_new_level = false;
+        while let Some(event) = self.server.next_match_event() {
+            has_new_level |= matches!(event.kind, MatchEventKind::LevelStarted { .. });
+            self.last_stir = event.at;
+            self.web.hear(&event, self.server.cvars());
+        }
+        if has_new_level {
+            crash::note_game(self.server.module_description());
+            self.server.set_local_networks(self.interfaces.refresh());
+            memory::trim();
         }
     }
 
@@ -242,11 +289,8 @@ impl Host {
         self.pipe = None;
         let (folder, name) = (self.server.game_home(), self.server.cvars().get(COM_PIPEFILE));
         if !name.is_empty() {
-            self.pipe = Pipe::create(&folder, &name.to_path_lossy(), &self.outside.services)
-                .inspect_err(|cause| {
-                    warn!("com_pipefile: cannot create {name:?} in {}: {cause}", folder.display());
-                })
-                .ok();
+            let pipe = Pipe::create(&folder, name, &self.outside.services);
+            self.pipe = pipe.inspect_err(|failure| warn!("{failure}")).ok();
         }
     }
 }

@@ -14,8 +14,12 @@ pub enum Input {
     Line(Vec<u8>),
     /// List the candidates for the last word of `line`.
     Complete { line: String, reply: oneshot::Sender<Vec<String>> },
+    /// Say whether `line` is free of passwords, and so may be saved in the history.
+    Vet { line: String, reply: std::sync::mpsc::Sender<bool> },
     /// Take the addresses of a host: none, if the look-up failed.
     Resolved { host: String, addresses: Vec<IpAddr> },
+    /// Do something for the API or for Agones.
+    Job(q3_admin_web::Job),
     /// Stop, and show through `seen` that the game thread is still alive.
     Stop { cause: Stop, seen: oneshot::Sender<()> },
 }

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
+use q3_base::text::starts_with_folded;
 use q3_base::{BString, ByteSlice, Words};
 
-use crate::arguments::is_set;
-
 /// The command line's commands and the environment's settings.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Request {
     /// The `+` commands, in order.
     pub commands: Vec<Words>,
@@ -19,15 +18,34 @@ impl Request {
     /// The value given for a setting. An empty one counts as none.
     pub fn setting(&self, name: &str) -> Option<BString> {
         let from_command = self.commands.iter().rev().find_map(|words| {
-            let name_index = usize::from(is_set(words.get(0)));
+            let name_index = usize::from(q3_cvar::is_set_command(words.get(0)));
             let matches = words.get(name_index).eq_ignore_ascii_case(name.as_bytes());
             matches.then(|| words.join_from(name_index + 1))
         });
-        let from_environment = || {
-            let found = self.environment.iter().find(|(given, _)| given.eq_ignore_ascii_case(name));
-            found.map(|(_, value)| value.clone())
+        from_command.or_else(|| self.variable(name).cloned()).filter(|value| !value.is_empty())
+    }
+
+    /// The value that the environment gives a setting.
+    pub fn variable(&self, name: &str) -> Option<&BString> {
+        let found = self.environment.iter().find(|(given, _)| given.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value)
+    }
+
+    /// Whether `+set` or the environment gives a setting its value, before any config runs.
+    pub fn presets(&self, name: &str) -> bool {
+        let sets = |words: &Words| {
+            q3_cvar::is_set_command(words.get(0))
+                && words.get(1).eq_ignore_ascii_case(name.as_bytes())
         };
-        from_command.or_else(from_environment).filter(|value| !value.is_empty())
+        self.commands.iter().any(sets) || self.variable(name).is_some()
+    }
+
+    /// Whether a command runs a config, or changes a setting of the network without `set`.
+    pub fn has_late_settings(&self) -> bool {
+        let is_late = |words: &Words| {
+            words.is("exec") || words.is("execq") || starts_with_folded(words.get(0), b"net_")
+        };
+        self.commands.iter().any(is_late)
     }
 
     /// The value given for a setting that is a name or a number.

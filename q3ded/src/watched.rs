@@ -3,18 +3,20 @@
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::rc::Rc;
 use std::task::{Context, Poll};
 
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
 /// The descriptor. Its owner reads it directly, whether or not it was reported ready.
-pub struct Watched(AsyncFd<OwnedFd>);
+pub struct Watched(AsyncFd<Rc<OwnedFd>>);
 
 impl Watched {
-    /// Registers `descriptor` with the current runtime.
-    pub fn new(descriptor: OwnedFd) -> io::Result<Self> {
-        // Interest in writing would wake the thread each time that a datagram has left.
+    /// Registers `descriptor` with the current runtime, until this is dropped.
+    pub fn new(descriptor: impl Into<Rc<OwnedFd>>) -> io::Result<Self> {
+        let descriptor = descriptor.into();
+        // Only reading is watched. Watching writes too would wake the thread after every send.
         // SAFETY: an `OwnedFd` stays open, with the same number, until it is dropped.
         Ok(Self(unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }?))
     }

@@ -19,12 +19,16 @@ use crate::calls::{Activation, Args, Side};
 use crate::engine::number;
 use crate::level::widen;
 use crate::log::Severity;
-use crate::plugin::{Plugin, State};
+use crate::plugin::{Occasion, Plugin, State};
+use crate::setup::LastGood;
 use crate::{Config, Plugins};
 
 /// The plugin layer's memory from one level to the next. A clone shares it.
 #[derive(Clone, Debug, Default)]
-pub struct Qmm(Rc<RefCell<Choices>>);
+pub struct Qmm {
+    choices: Rc<RefCell<Choices>>,
+    pub(crate) last_good: Rc<RefCell<LastGood>>,
+}
 
 /// How the operator's commands have departed from the config. Plugins go by their listed names.
 #[derive(Debug, Default)]
@@ -50,7 +54,7 @@ pub(crate) enum Action {
 impl Qmm {
     /// The plugins that a new level should have.
     pub(crate) fn wanted(&self, config: &Config) -> Vec<String> {
-        let mut choices = self.0.borrow_mut();
+        let mut choices = self.choices.borrow_mut();
         if choices.config.as_deref() != config.path() {
             *choices = Choices { config: config.path().map(Into::into), ..Choices::default() };
         }
@@ -65,11 +69,11 @@ impl Qmm {
     }
 
     pub(crate) fn is_paused(&self, name: &str) -> bool {
-        self.0.borrow().paused.iter().any(|paused| paused == name)
+        self.choices.borrow().paused.iter().any(|paused| paused == name)
     }
 
     fn remember(&self, action: Action, name: &str) {
-        let Choices { loaded, unloaded, paused, .. } = &mut *self.0.borrow_mut();
+        let Choices { loaded, unloaded, paused, .. } = &mut *self.choices.borrow_mut();
         let set = |list: &mut Vec<String>, is_in: bool| {
             list.retain(|other| other != name);
             list.extend(is_in.then(|| name.into()));
@@ -82,7 +86,7 @@ impl Qmm {
     }
 
     fn forget_load(&self, name: &str) {
-        self.0.borrow_mut().loaded.retain(|other| other != name);
+        self.choices.borrow_mut().loaded.retain(|other| other != name);
     }
 }
 
@@ -98,8 +102,8 @@ impl Plugins {
         if self.pending.borrow().is_empty() || Activation::is_running() {
             return Ok(());
         }
-        // A visit keeps its plugins open, so each change has its own: an unload followed by a load
-        // then reads the file again.
+        // A visit keeps its plugins' libraries open. Each change gets a visit of its own, so that an
+        // unload really closes the library before a later load opens it again.
         for (action, name) in self.pending.take() {
             Activation::run(self, host, |activation| activation.change(action, &name))?;
         }
@@ -111,7 +115,7 @@ impl Activation<'_> {
     fn change(&self, action: Action, name: &str) -> Result {
         let level = self.level;
         if action == Action::Load {
-            let resumed = self.load(name).and_then(|plugin| match plugin {
+            let resumed = self.load(name, Occasion::Command).and_then(|plugin| match plugin {
                 Some(plugin) => self.resume(&plugin).map(|()| true),
                 None => Ok(false),
             });
@@ -125,7 +129,7 @@ impl Activation<'_> {
         };
         let title = plugin.info.name.clone();
         let done = match action {
-            Action::Unload => self.unload(plugin).map(|()| "Unloaded")?,
+            Action::Unload => self.unload(plugin, Occasion::Command).map(|()| "Unloaded")?,
             Action::Pause => {
                 level.set_state(&plugin, State::Paused);
                 "Paused"

@@ -7,8 +7,9 @@ use q3_base::Words;
 use q3_base::text::Escaped;
 
 use crate::changes::Action;
+use crate::interface::Interface;
 use crate::log::{Severity, TAG};
-use crate::plugin::{Interface, Plugin, State};
+use crate::plugin::{Plugin, State};
 use crate::setup::GAME_CODE;
 use crate::{Plugins, VERSION};
 
@@ -71,7 +72,15 @@ impl Plugins {
         }
         let name = match action {
             Action::Load => self.loadable(argument)?,
-            _ => self.find(argument)?.1.listed_as.clone(),
+            _ => match self.find(argument)?.1 {
+                plugin if plugin.info.forbids.contains(&action) => {
+                    let name = &plugin.info.name;
+                    return Err(format!(
+                        "{name} does not allow \"qmm {verb}\"; take it out of qmm2.json, and restart the map"
+                    ));
+                }
+                plugin => plugin.listed_as.clone(),
+            },
         };
         self.request(action, &name);
         Ok(format!("Will {verb} {name} before the next frame"))

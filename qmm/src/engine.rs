@@ -13,6 +13,9 @@ pub(crate) mod number {
     pub const CVAR_TEXT: i32 = 7;
     pub const WORD_COUNT: i32 = 8;
     pub const WORD: i32 = 9;
+    pub const OPEN_FILE: i32 = 10;
+    pub const WRITE_FILE: i32 = 12;
+    pub const CLOSE_FILE: i32 = 13;
     pub const CONSOLE_TEXT: i32 = 14;
     pub const LOCATE_GAME_DATA: i32 = 15;
     pub const READ_CONFIGSTRING: i32 = 19;

@@ -3,7 +3,7 @@
 use std::env::consts::DLL_SUFFIX;
 use std::path::PathBuf;
 
-use crate::plugin::Interface;
+use crate::interface::Interface;
 
 /// A set-up with which no level can start.
 #[derive(Debug, thiserror::Error)]
@@ -56,24 +56,23 @@ fn list(paths: &[PathBuf]) -> String {
 /// Why a file did not become a plugin.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum PluginError {
-    #[error(
-        "it is a library for {found}, and this server runs on {wanted}; \
-         install the plugin's build for {wanted}"
-    )]
-    WrongPlatform { found: String, wanted: String },
-    #[error("the file is cut short; copy it again")]
-    CutShort,
-    #[error("the system cannot load it: {0}")]
-    Refused(String),
+    #[error("it is {}", .0.explain("plugin"))]
+    WrongPlatform(q3_vm::Platform),
+    #[error(transparent)]
+    Library(q3_vm::LibraryError),
     #[error("it does not export {0}, which every QMM plugin must")]
     MissingExport(&'static str),
     #[error("its QMM_Query gave no description")]
     NoInfo,
+    #[error("its QMM_Query gave no place for the helpers or the variables, as interface 6 must")]
+    NoStructs,
     #[error(
-        "it is built for plugin interface {0}, and this server supports {supported}; \
-         use a release of the plugin for QMM 2.0 to 2.6", supported = Interface::SUPPORTED
+        "it is built for plugin interface {0}, and this server supports {supported}; {remedy}",
+        supported = Interface::SUPPORTED, remedy = .0.remedy()
     )]
     Unsupported(Interface),
+    #[error("it does not allow loading by command; list it in qmm2.json, and restart the map")]
+    NotByCommand,
     #[error("it is already loaded")]
     Duplicate,
     #[error("it declined to attach; check that it is built for Q3A")]

@@ -6,14 +6,14 @@ use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
 use q3_abi::{GameCall, Result};
-use q3_vm::{Host, Module, Returned};
+use q3_vm::{Host, Module, NativeTrust, Returned};
 
-use crate::calls::{Activation, Args, Cells, attach_arguments};
-use crate::changes::Change;
+use crate::calls::{Activation, Args, Cells, prepare_attach};
+use crate::changes::{Action, Change};
 use crate::error::PluginError;
 use crate::helpers::Answers;
 use crate::log::{Log, Severity};
-use crate::plugin::{Plugin, State};
+use crate::plugin::{Occasion, Plugin, State};
 use crate::usage::SAMPLE_PERIOD;
 use crate::{Config, Qmm};
 
@@ -27,6 +27,7 @@ pub struct Plugins {
     hooked: RefCell<Rc<[Rc<Plugin>]>>,
     /// The owner of each function id.
     functions: RefCell<Vec<Weak<Plugin>>>,
+    trust: NativeTrust,
     pub(crate) module: Rc<Module>,
     pub(crate) config: RefCell<Config>,
     pub(crate) log: Log,
@@ -44,6 +45,8 @@ pub struct Plugins {
     pub(crate) start: Cell<Option<Args>>,
     /// The same for the latest `G_LOCATE_GAME_DATA`.
     pub(crate) game_data: Cell<Option<Args>>,
+    /// The handle of the game's log file, while it is open.
+    pub(crate) game_log: Cell<Option<i32>>,
 }
 
 impl Qmm {
@@ -53,6 +56,7 @@ impl Qmm {
         &self,
         config: Config,
         module: Rc<Module>,
+        trust: NativeTrust,
         host: &mut dyn Host,
     ) -> Result<Plugins> {
         let wanted = self.wanted(&config);
@@ -62,6 +66,7 @@ impl Qmm {
             functions: RefCell::default(),
             cells: Cells::new(module.data_base()),
             module,
+            trust,
             log: Log::new(config.log_level()),
             config: RefCell::new(config),
             answers: RefCell::default(),
@@ -73,6 +78,7 @@ impl Qmm {
             game_time: Cell::default(),
             start: Cell::new(None),
             game_data: Cell::new(None),
+            game_log: Cell::new(None),
         };
         match Activation::run(&plugins, host, |activation| activation.start_level(&wanted)) {
             Ok(()) => Ok(plugins),
@@ -97,7 +103,9 @@ impl Plugins {
         if let GameCall::Init { .. } | GameCall::Shutdown { .. } = call {
             let is_start = matches!(call, GameCall::Init { .. });
             self.start.set(is_start.then_some(args));
-            self.hooked().iter().for_each(|plugin| plugin.knows_level.set(is_start));
+            for plugin in self.hooked().iter() {
+                plugin.knows_level.set(is_start);
+            }
         }
         let is_timed = !Activation::is_running() && !self.hooked.borrow().is_empty();
         let began = is_timed.then(Instant::now);
@@ -115,7 +123,7 @@ impl Plugins {
         Activation::run(self, host, |activation| {
             self.is_game_ready.set(false);
             for plugin in self.roster() {
-                if let Err(error) = activation.unload(plugin) {
+                if let Err(error) = activation.unload(plugin, Occasion::Level) {
                     // The game has already ended, and the other plugins are still to be detached.
                     let _ = activation.say(Severity::Error, format!("While detaching: {error}"));
                 }
@@ -178,7 +186,7 @@ impl Activation<'_> {
         let problems = level.config.borrow_mut().take_problems();
         problems.into_iter().try_for_each(|(severity, text)| self.say(severity, text))?;
         for name in wanted {
-            if let Some(plugin) = self.load(name)? {
+            if let Some(plugin) = self.load(name, Occasion::Level)? {
                 let is_paused = level.qmm.is_paused(name);
                 level.set_state(&plugin, if is_paused { State::Paused } else { State::Running });
             }
@@ -190,7 +198,7 @@ impl Activation<'_> {
     }
 
     /// Attaches the plugin called `name` and leaves it paused, or else logs why not.
-    pub(crate) fn load(&self, name: &str) -> Result<Option<Rc<Plugin>>> {
+    pub(crate) fn load(&self, name: &str, occasion: Occasion) -> Result<Option<Rc<Plugin>>> {
         let found = self.level.config.borrow().folders.find_library(name);
         let paths = match found {
             Ok(paths) => paths,
@@ -201,7 +209,7 @@ impl Activation<'_> {
             }
         };
         for path in paths {
-            let cause = match self.attach(&path, name)? {
+            let cause = match self.attach(&path, name, occasion)? {
                 Ok(plugin) => {
                     let (info, path) = (&plugin.info, path.display());
                     let text = format!("Loaded {} [{}] from {path}", info.name, info.version);
@@ -221,35 +229,44 @@ impl Activation<'_> {
         &self,
         path: &Path,
         name: &str,
+        occasion: Occasion,
     ) -> Result<std::result::Result<Rc<Plugin>, PluginError>> {
         let level = self.level;
-        let plugin = match Plugin::open(path, name) {
+        // A file that has changed would otherwise load as a second plugin, beside its old build.
+        if level.roster().iter().any(|plugin| plugin.path == path) {
+            return Ok(Err(PluginError::Duplicate));
+        }
+        let plugin = match Plugin::open(path, name, level.trust) {
             Ok(plugin) if level.with_id(plugin.id).is_none() => Rc::new(plugin),
             Ok(_) => return Ok(Err(PluginError::Duplicate)),
             Err(cause) => return Ok(Err(cause)),
         };
+        if occasion == Occasion::Command && plugin.info.forbids.contains(&Action::Load) {
+            return Ok(Err(PluginError::NotByCommand));
+        }
         plugin.state.set(State::Attaching);
         plugin.usage.start(level.game_time.get());
         level.roster.borrow_mut().push(Rc::clone(&plugin));
-        let args = attach_arguments(level, &plugin);
+        let args = prepare_attach(level, &plugin, occasion);
         // SAFETY: these are the arguments that the plugin's interface gives `QMM_Attach`.
         if self.with_game_closed(|| unsafe { self.enter(plugin.attach, &args) })? == 0 {
-            return self.detach(&plugin).map(|()| Err(PluginError::Declined));
+            return self.detach(&plugin, Occasion::Level).map(|()| Err(PluginError::Declined));
         }
         plugin.state.set(State::Paused);
         Ok(Ok(plugin))
     }
 
     /// Ends the level for one plugin, if it has not seen the end yet, and detaches it.
-    pub(crate) fn unload(&self, plugin: Rc<Plugin>) -> Result {
+    pub(crate) fn unload(&self, plugin: Rc<Plugin>, occasion: Occasion) -> Result {
         let dismissed = self.dismiss(&plugin);
-        dismissed.and(self.detach(&plugin))
+        dismissed.and(self.detach(&plugin, occasion))
     }
 
-    fn detach(&self, plugin: &Rc<Plugin>) -> Result {
+    fn detach(&self, plugin: &Rc<Plugin>, occasion: Occasion) -> Result {
         self.level.set_state(plugin, State::Detached);
-        // SAFETY: `QMM_Detach` takes nothing, or one word that it ignores.
-        let result = self.with_game_closed(|| unsafe { self.enter(plugin.detach, &[]) });
+        let args = [plugin.by_command(occasion)];
+        // SAFETY: `QMM_Detach` takes nothing, or this one word.
+        let result = self.with_game_closed(|| unsafe { self.enter(plugin.detach, &args) });
         self.level.roster.borrow_mut().retain(|other| !Rc::ptr_eq(other, plugin));
         result.map(drop)
     }

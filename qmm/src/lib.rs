@@ -1,6 +1,6 @@
 //! Runs QMM plugins: native libraries that see every call between the engine and the game.
 //!
-//! For each level, [`Config::find`] looks for `qmm2.json`. If there is none, this crate has no more
+//! For each level, [`Qmm::find_config`] looks for `qmm2.json`. If there is none, this crate has no more
 //! to do. Otherwise the caller loads the game that [`Config::game_files`] names, gets [`Plugins`]
 //! from [`Qmm::start`], sends every game call through [`Plugins::call`], and finishes with
 //! [`Plugins::stop`]. The engine is only a [`q3_vm::Host`] here.
@@ -16,6 +16,7 @@ mod command;
 mod engine;
 mod error;
 mod helpers;
+mod interface;
 mod level;
 mod log;
 mod plugin;

@@ -7,11 +7,12 @@
 //! ```
 
 use std::cell::{Cell, RefCell};
-use std::fs::File;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
+use chrono::NaiveDate;
 use q3_abi::{CalendarTime, Result};
 use q3_base::ByteSlice;
 use q3_base::text::Escaped;
@@ -20,6 +21,11 @@ use crate::engine::Engine;
 
 /// The tag of this layer's own lines.
 pub(crate) const TAG: &str = "QMM";
+
+const FILE_NAME: &str = "qmm2.log";
+
+/// Earlier levels' lines collect in `qmm2.log.1` up to this size. It then becomes `qmm2.log.2`.
+const MAX_HISTORY: u64 = 8 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Severity {
@@ -63,10 +69,13 @@ impl Log {
         Self { file: RefCell::new(None), threshold: Cell::new(threshold) }
     }
 
-    /// Starts an empty file in `folder`.
+    /// Starts an empty file in `folder`, once the last level's lines are saved.
     pub fn open(&self, folder: &Path) -> std::result::Result<(), String> {
-        let path = folder.join("qmm2.log");
-        let file = File::create(&path).map_err(|error| unwritable(path.display(), &error))?;
+        let path = folder.join(FILE_NAME);
+        // If the old lines cannot be moved, they stay at the top of the file.
+        let is_saved = save_history(&path).is_ok();
+        let file = if is_saved { File::create(&path) } else { open_to_append(&path) };
+        let file = file.map_err(|error| unwritable(path.display(), &error))?;
         self.file.replace(Some(file));
         Ok(())
     }
@@ -94,8 +103,28 @@ impl Log {
         let written = self.file.borrow_mut().as_mut().map(|file| file.write_all(entry.as_bytes()));
         let Some(Err(error)) = written else { return Ok(()) };
         self.file.take();
-        self.write(engine, Severity::Warning, TAG, unwritable("qmm2.log", &error).as_bytes())
+        self.write(engine, Severity::Warning, TAG, unwritable(FILE_NAME, &error).as_bytes())
     }
+}
+
+fn open_to_append(path: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).open(path)
+}
+
+fn save_history(log: &Path) -> io::Result<()> {
+    let [recent, older] = ["1", "2"].map(|number| log.with_added_extension(number));
+    let size = |path: &Path| fs::metadata(path).map_or(0, |file| file.len());
+    let len = size(log);
+    if recent.exists() && size(&recent) + len > MAX_HISTORY {
+        fs::rename(&recent, older)?;
+    }
+    if log.is_file() && !recent.exists() && !log.is_symlink() {
+        return fs::rename(log, recent);
+    }
+    if len > 0 {
+        io::copy(&mut File::open(log)?.take(len), &mut open_to_append(&recent)?)?;
+    }
+    Ok(())
 }
 
 fn unwritable(path: impl std::fmt::Display, error: &io::Error) -> String {
@@ -104,8 +133,10 @@ fn unwritable(path: impl std::fmt::Display, error: &io::Error) -> String {
 
 /// The engine knows the time zone, but counts only whole seconds.
 fn timestamp(time: CalendarTime) -> String {
-    let CalendarTime { day, hour, minute, second, .. } = time;
-    let (year, month) = (time.year + 1900, time.month + 1);
     let millis = UNIX_EPOCH.elapsed().unwrap_or_default().subsec_millis();
-    format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}.{millis:03}")
+    let [month, day, hour, minute, second] =
+        [time.month + 1, time.day, time.hour, time.minute, time.second].map(i32::cast_unsigned);
+    let moment = NaiveDate::from_ymd_opt(time.year + 1900, month, day)
+        .and_then(|date| date.and_hms_milli_opt(hour, minute, second, millis));
+    moment.unwrap_or_default().format("%F %T%.3f").to_string()
 }

@@ -9,15 +9,16 @@ use std::time::{Duration, Instant};
 /// A prime, so that the samples do not fall into step with a loop in the game.
 pub(crate) const SAMPLE_PERIOD: u32 = 509;
 
-/// A sample this long was interrupted, or did something rare, so it stands only for itself.
+/// A sample this long was interrupted or did something rare, so it is counted once and not scaled up.
 const OUTLIER: Duration = Duration::from_micros(100);
 
 #[derive(Default)]
 pub(crate) struct Usage {
     calls: Cell<u64>,
-    /// The time of the hooks that were timed for themselves.
+    /// The time that was measured directly, and is not scaled up.
     measured: Cell<Duration>,
-    /// The nanoseconds that samples stand for. Signed, because each has the clock's cost taken off.
+    /// The nanoseconds estimated from samples. It can be negative, because the cost of reading the
+    /// clock is subtracted from each.
     sampled: Cell<i64>,
     /// How long the game had run when the plugin was loaded.
     game_time_before: Cell<Duration>,
@@ -37,7 +38,7 @@ impl Usage {
         self.calls.get()
     }
 
-    /// Runs a hook that stands for `weight` of its kind.
+    /// Runs a hook, and counts its time `weight` times.
     pub fn time<T>(&self, weight: u32, hook: impl FnOnce() -> T) -> T {
         let before = (weight > 1).then(Instant::now);
         let start = Instant::now();

@@ -1,30 +1,20 @@
-//! What the server knows about addresses: which are near, and what host names stand for.
+//! Addresses, networks and host names, as operators write them.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use ipnet::IpNet;
+use q3_base::ByteSlice;
 use q3_base::text::Escaped;
 use tracing::{info, warn};
 
-use crate::Event;
-
-/// Whether `address` is private, or on one of this machine's own networks.
-pub fn is_lan(address: IpAddr, local_networks: &[IpNet]) -> bool {
-    let private = match address {
-        IpAddr::V4(address) => address.is_private() || address.is_loopback(),
-        IpAddr::V6(address) => {
-            address.is_unique_local() || address.is_unicast_link_local() || address.is_loopback()
-        }
-    };
-    private || local_networks.iter().any(|network| network.contains(&address))
-}
+use crate::outside::Event;
 
 /// A `host` or `host:port` from a setting, and the addresses that it had when last looked up.
 ///
 /// Look-ups happen outside the server and may be slow or fail. The old addresses serve meanwhile.
 #[derive(Debug, Default)]
-pub struct RemoteHost {
+pub(crate) struct RemoteHost {
     setting: String,
     name: String,
     port: u16,
@@ -105,11 +95,48 @@ impl RemoteHost {
             .collect();
         let changed = addresses != self.addresses;
         if changed {
-            addresses.iter().for_each(|address| info!("{name} resolved to {address}"));
+            for address in &addresses {
+                info!("{name} resolved to {address}");
+            }
             self.addresses = addresses;
         }
         changed
     }
+}
+
+/// What a limit for each address counts by. For IPv6 that is the /64, which one customer holds.
+pub fn subscriber(address: IpAddr) -> IpAddr {
+    match address {
+        IpAddr::V4(_) => address,
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+    }
+}
+
+/// Reads an address, with or without brackets and a port.
+pub fn parse_address(text: &[u8]) -> Option<IpAddr> {
+    let text = text.to_str().ok()?;
+    let with_port = || text.parse::<SocketAddr>().map(|address| address.ip());
+    text.trim_matches(['[', ']']).parse().or_else(|_| with_port()).ok()
+}
+
+/// Reads `ADDRESS` or `ADDRESS/BITS`.
+pub fn parse_network(text: &[u8]) -> Option<IpNet> {
+    match text.split_once_str("/") {
+        Some((address, bits)) => {
+            network(parse_address(address)?, bits.to_str().ok()?.parse().ok()?)
+        }
+        None => Some(parse_address(text)?.to_canonical().into()),
+    }
+}
+
+/// The network of `address` with a prefix of this length, if there is one.
+///
+/// An IPv4 address in IPv6's form, such as `::ffff:192.0.2.1`, gives an IPv4 network, since that is
+/// how its packets arrive. Its prefix may be counted in either way.
+pub fn network(address: IpAddr, bits: u8) -> Option<IpNet> {
+    let plain = address.to_canonical();
+    let bits = if plain == address { bits } else { bits.checked_sub(96).unwrap_or(bits) };
+    IpNet::new(plain, bits).ok()
 }
 
 #[cfg(test)]

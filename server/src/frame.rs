@@ -1,126 +1,101 @@
-//! The passing of time: what runs in a frame, and when.
+//! A finished frame, as those who only watch may see it.
+//!
+//! It gives copies, never a place in the game's memory, so an onlooker cannot change the match.
 
-use std::time::Duration;
+use q3_abi::{ClientNum, EntityNum, EntityState, PlayerState};
+use q3_base::{BStr, ByteSlice};
+use q3_net::{ServerWriter, SnapshotFlags};
 
-use q3_abi::{GameCall, Result};
+use crate::clients::{Clients, Command, Gamestate, Player};
+use crate::env::Env;
+use crate::level::{Level, Terms};
+use crate::snapshot::{Delivery, FrameNum, View};
 
-use crate::settings::{BOT_ENABLE, SV_FPS, SV_KILLSERVER, TIMESCALE};
-use crate::{Life, Part, Server};
+/// Watches the match frame by frame, after the players have been sent their snapshots.
+pub trait Onlooker {
+    /// The earliest frame that it may yet write a delta from: [`FrameNum::MAX`] if there is none,
+    /// and `None` if it does not want the coming frame at all, which then costs nothing.
+    fn oldest_needed(&self, env: &Env) -> Option<FrameNum>;
 
-/// A stall is made up for by running extra frames, but no more than this much of it.
-const MAX_CATCH_UP: Duration = Duration::from_secs(5);
-/// A stall that players will have noticed.
-const HITCH: Duration = Duration::from_millis(500);
+    /// Takes the frame. This runs on the game's thread, so it must not wait for anything.
+    fn see(&mut self, frame: &mut Frame<'_>);
+}
 
-impl Server {
-    pub(crate) fn run_due(&mut self) {
-        let frame_is_due = self.now >= self.next_frame;
-        if frame_is_due || self.console.has_fresh_commands() || self.recovery.has_lost_level() {
-            self.run_console();
-        }
-        if self.now >= self.next_frame {
-            if self.level.is_running() {
-                let outcome = self.run_frame();
-                self.recover_from(outcome);
-            } else {
-                self.next_frame = self.now + self.frame_interval();
-            }
-            self.tend();
-        }
-        self.send_due_fragments();
-        self.send_due_blocks();
+/// The match at the end of a frame.
+///
+/// Its methods take `&mut self` only for the caches of visibility and deltas, which it shares with
+/// the players' snapshots.
+pub struct Frame<'a> {
+    env: &'a Env,
+    level: &'a mut Level,
+    clients: &'a Clients,
+}
+
+impl<'a> Frame<'a> {
+    pub(crate) fn new(env: &'a Env, level: &'a mut Level, clients: &'a Clients) -> Self {
+        Self { env, level, clients }
     }
 
-    pub(crate) fn next_due(&self) -> Option<Duration> {
-        if self.life == Life::Ended {
-            return None;
-        }
-        if self.console.has_fresh_commands() || self.recovery.has_lost_level() {
-            return Some(self.now);
-        }
-        let has_work = self.level.is_running() || self.console.is_busy() || self.saved.is_behind();
-        [has_work.then_some(self.next_frame), self.next_fragment, self.downloads.due()]
-            .into_iter()
-            .flatten()
-            .min()
+    /// The settings, the files and the time.
+    pub fn env(&self) -> &'a Env {
+        self.env
     }
 
-    /// Frames are a whole number of milliseconds, because the game's clock is.
-    pub(crate) fn frame_interval(&self) -> Duration {
-        Duration::from_millis(1000 / self.cvars.get(SV_FPS) as u64)
+    /// The map's name.
+    pub fn map(&self) -> &BStr {
+        self.level.name.as_bstr()
     }
 
-    fn run_frame(&mut self) -> Result {
-        let interval = self.frame_interval();
-        let late = self.now - self.next_frame;
-        if late > HITCH {
-            self.console.output.line(format_args!(
-                "Hitch warning: {} msec frame time",
-                (late + interval).as_millis()
-            ));
-            self.excuse_silence(late);
-        }
-        let frames_in = |time: Duration| (time.as_millis() / interval.as_millis()) as u32;
-        let frame_at = self.next_frame + interval * frames_in(late);
-        self.next_frame = frame_at + interval;
-
-        self.change_plugins()?;
-        let mut watch = self.count_frame(late);
-        self.publish_info()?;
-        self.retune_links();
-        self.share_pings()?;
-        self.lap(&mut watch, Part::Other);
-        self.run_bots()?;
-        self.lap(&mut watch, Part::Bots);
-        let step = ((interval.as_millis() as f32 * self.cvars.get(TIMESCALE)) as i32).max(1);
-        for _ in 0..=frames_in(late.min(MAX_CATCH_UP)) {
-            let level = self.level.get_mut()?;
-            level.time = level.time.saturating_add(step);
-            let time = level.time;
-            self.call_game(GameCall::RunFrame { time })?;
-        }
-        self.lap(&mut watch, Part::Game);
-        self.check_timeouts()?;
-        self.lap(&mut watch, Part::Other);
-        self.send_frame(frame_at)?;
-        self.lap(&mut watch, Part::Snapshots);
-        self.flush_game_files();
-        self.stop_watch(watch);
-        self.restart_if_due()
+    /// The game's clock, in milliseconds since the map was loaded.
+    pub fn time(&self) -> i32 {
+        self.level.time
     }
 
-    /// Lets the bots think, at the level's present time.
-    pub(crate) fn run_bots(&mut self) -> Result {
-        if self.cvars.get(BOT_ENABLE) {
-            let level = self.level.get()?;
-            level.world.data.prefetch_entities();
-            self.call_game(GameCall::BotFrame { time: level.time })?;
-        }
-        Ok(())
+    /// The flags that every snapshot of this frame carries.
+    pub fn flags(&self) -> SnapshotFlags {
+        self.level.terms.snapshot_flags()
     }
 
-    /// The game shows each player's ping on its scoreboard.
-    fn share_pings(&self) -> Result {
-        let data = &self.level.get()?.world.data;
-        for (number, client) in self.clients.present().filter(|(_, client)| !client.is_bot()) {
-            if let Some(player) = data.player(number) {
-                player.field(|p| &p.ping).set(client.ping());
-            }
-        }
-        Ok(())
+    /// What the level demands of clients.
+    pub fn terms(&self) -> &Terms {
+        &self.level.terms
     }
 
-    /// The chores that are looked at once a frame.
-    fn tend(&mut self) {
-        if self.cvars.get(SV_KILLSERVER) {
-            self.cvars.set(SV_KILLSERVER, false);
-            self.stop(b"Server was killed");
-        }
-        if self.level.is_running() {
-            self.tend_masters();
-            self.tend_authorizer();
-        }
-        self.save_settings_if_due();
-        self.quit_if_drained();
+    /// The configstrings and the baselines.
+    pub fn gamestate(&self) -> Gamestate<'_> {
+        Gamestate::of(self.level)
+    }
+
+    /// Everyone who has a slot.
+    pub fn players(&self) -> impl Iterator<Item = Player<'a>> + use<'a> {
+        self.clients.slots.players()
+    }
+
+    /// The commands that were queued for each slot since the last frame, in order. The list is
+    /// whole only if the onlooker wanted that frame too.
+    pub fn commands(&self) -> &'a [(ClientNum, Command)] {
+        self.clients.journal()
+    }
+
+    /// The state of each entity that is in the world.
+    pub fn entities(&self) -> impl Iterator<Item = (EntityNum, EntityState)> {
+        let linked = self.level.world.data.linked();
+        linked.map(|(number, entity)| (number, entity.field(|e| &e.state).get()))
+    }
+
+    /// The state of the player in a slot.
+    pub fn player_state(&self, slot: ClientNum) -> Option<PlayerState> {
+        self.level.world.data.player(slot).map(|player| player.get())
+    }
+
+    /// What the player in a slot sees.
+    pub fn view(&mut self, slot: ClientNum) -> View {
+        let frame = self.level.snapshots.history.frame();
+        self.level.snapshots.scene.view(slot, &self.level.world, frame)
+    }
+
+    /// Adds a view of this frame to a message, as a snapshot.
+    pub fn write(&mut self, message: &mut ServerWriter, view: &View, delivery: Delivery<'_>) {
+        self.level.snapshots.history.write_view(message, view, delivery);
     }
 }

@@ -5,8 +5,6 @@
 
 use std::time::Duration;
 
-use crate::Server;
-
 /// Totals since the server started.
 #[derive(Clone, Debug, Default)]
 pub struct Metrics {
@@ -126,52 +124,36 @@ impl Histogram {
     }
 }
 
-/// The clock's and the plugins' readings within one frame.
+/// The clock, and the time that plugins have taken so far.
 #[derive(Clone, Copy)]
-pub(crate) struct Stopwatch {
-    start: Duration,
-    lap_start: Duration,
-    plugins_at_lap_start: Duration,
+pub struct Reading {
+    pub now: Duration,
+    pub plugins: Duration,
 }
 
-impl Server {
-    /// The totals so far.
-    pub fn metrics(&self) -> Metrics {
-        Metrics { sent: self.outbox.total(), ..self.metrics.clone() }
-    }
+/// Times the parts of one frame.
+pub struct Stopwatch {
+    start: Duration,
+    lap_start: Reading,
+}
 
-    /// Turns the timing of frames on or off.
-    pub fn time_frames(&mut self, on: bool) {
-        self.times_frames = on;
-    }
-
-    /// Counts a frame that starts `delay` after it was due, and times it if that is wanted.
-    pub(crate) fn count_frame(&mut self, delay: Duration) -> Option<Stopwatch> {
-        self.metrics.frames += 1;
-        self.metrics.late_frames += u64::from(delay > self.frame_interval() / 2);
-        self.times_frames.then(|| {
-            self.metrics.timing.delay.add(delay);
-            let start = self.clock.now();
-            Stopwatch { start, lap_start: start, plugins_at_lap_start: self.plugin_time() }
-        })
+impl Stopwatch {
+    /// For a frame that starts `delay` after it was due.
+    pub fn start(timing: &mut Timing, delay: Duration, reading: Reading) -> Self {
+        timing.delay.add(delay);
+        Self { start: reading.now, lap_start: reading }
     }
 
     /// Puts the time since the last lap down to `part`, less what plugins took of it.
-    pub(crate) fn lap(&mut self, stopwatch: &mut Option<Stopwatch>, part: Part) {
-        let Some(watch) = stopwatch else { return };
-        let (now, plugin_total) = (self.clock.now(), self.plugin_time());
-        let plugins = plugin_total.saturating_sub(watch.plugins_at_lap_start);
-        let parts = &mut self.metrics.timing.parts;
-        parts[Part::Plugins as usize] += plugins;
-        parts[part as usize] += (now - watch.lap_start).saturating_sub(plugins);
-        (watch.lap_start, watch.plugins_at_lap_start) = (now, plugin_total);
+    pub fn lap(&mut self, timing: &mut Timing, part: Part, reading: Reading) {
+        let before = std::mem::replace(&mut self.lap_start, reading);
+        let plugins = reading.plugins.saturating_sub(before.plugins);
+        timing.parts[Part::Plugins as usize] += plugins;
+        timing.parts[part as usize] += (reading.now - before.now).saturating_sub(plugins);
     }
 
-    /// Ends the timing of a frame.
-    pub(crate) fn stop_watch(&mut self, mut stopwatch: Option<Stopwatch>) {
-        self.lap(&mut stopwatch, Part::Other);
-        if let Some(watch) = stopwatch {
-            self.metrics.timing.duration.add(watch.lap_start - watch.start);
-        }
+    /// Counts the frame as having ended with the last lap.
+    pub fn stop(self, timing: &mut Timing) {
+        timing.duration.add(self.lap_start.now - self.start);
     }
 }

@@ -2,16 +2,14 @@
 
 use std::net::SocketAddr;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use q3_abi::CalendarTime;
-use q3_base::{BString, ByteSlice, Words};
-use q3_cvar::Cvars;
+use q3_base::ByteSlice;
 use q3_net::connectionless::Reply;
 use q3_net::limits::MAX_PRINT;
 
-use crate::Flow;
+use crate::metrics::Flow;
 
 /// The server's only source of time. Tests supply one that they can jump.
 pub trait Clock {
@@ -19,6 +17,10 @@ pub trait Clock {
     fn now(&self) -> Duration;
     /// The date and the time of day.
     fn calendar(&self) -> Calendar;
+    /// The same moment as time since 1970, with fractions of a second if the clock has them.
+    fn since_1970(&self) -> Duration {
+        Duration::from_secs(self.calendar().unix.try_into().unwrap_or(0))
+    }
 }
 
 /// A moment as people name it.
@@ -30,28 +32,10 @@ pub struct Calendar {
     pub local: CalendarTime,
 }
 
-/// Everything that a server is started from.
-pub struct Startup {
-    /// The settings of the program around the server. Table number 0 is the server's own.
-    pub cvars: Cvars,
-    /// Values that replace declared defaults, such as the paths of the game that was detected.
-    pub defaults: Vec<(String, BString)>,
-    /// The folders in which the program looked for a game, to be named if there is no data.
-    pub searched: Vec<PathBuf>,
-    /// Settings from the environment, named in any case. They win over configs.
-    pub environment: Vec<(String, BString)>,
-    /// The `+` commands of the command line.
-    pub commands: Vec<Words>,
-    /// The root of all randomness, challenges included, so it must be secret.
-    pub seed: [u8; 32],
-    /// The time.
-    pub clock: Box<dyn Clock>,
-}
-
 /// Something that only the program around the server can do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
-    /// Look up a host name, and pass the answer to [`Server::resolved`](crate::Server::resolved).
+    /// Look up a host name, and pass the answer to the server's `resolved`.
     Resolve {
         /// The name, without a port.
         host: String,
@@ -63,6 +47,23 @@ pub enum Event {
         /// False if a supervisor should take note.
         success: bool,
     },
+}
+
+/// What the program around the server may put off, without anyone being able to tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slack {
+    /// Nothing: someone is joining or downloading, and is answered between frames.
+    None,
+    /// Players' input, until the frame at this time. Connectionless packets never wait.
+    InputUntil(Duration),
+    /// The frames themselves, for up to [`Self::MAX_VACANCY`], since nobody plays or watches. Call
+    /// the server's `make_up_frames` before anything else.
+    Vacant,
+}
+
+impl Slack {
+    /// How long a vacant server's frames may wait.
+    pub const MAX_VACANCY: Duration = Duration::from_secs(1);
 }
 
 /// The datagrams that are waiting to be sent, packed into one buffer.
@@ -105,12 +106,12 @@ impl Outbox {
     }
 
     /// Adds a connectionless packet.
-    pub(crate) fn reply(&mut self, to: SocketAddr, reply: Reply<'_>) {
+    pub fn reply(&mut self, to: SocketAddr, reply: Reply<'_>) {
         self.push_with(to, |bytes| reply.write(bytes));
     }
 
     /// Tells a client why it cannot join.
-    pub(crate) fn refuse(&mut self, to: SocketAddr, reason: impl AsRef<[u8]>) {
+    pub fn refuse(&mut self, to: SocketAddr, reason: impl AsRef<[u8]>) {
         let text = [q3_base::text::cut(reason.as_ref(), MAX_PRINT), b"\n"].concat();
         self.reply(to, Reply::Print(text.as_bstr()));
     }

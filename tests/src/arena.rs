@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use q3_base::ByteSlice;
 use q3_client::{Client, CommandTiming, Config, Phase, PureChecksums, PureSource};
+use q3_cvar::Origin;
 use q3_fs::{FileSystem, Layout};
 use q3_server::settings::{FS_GAME, MAPNAME};
-use q3_server::{Event, Server};
+use q3_server::{Event, MatchEventKind, Server};
 use q3_testkit::{BASEOA, OPENARENA};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
@@ -79,6 +80,8 @@ pub struct Arena {
     pub strays: Vec<(SocketAddr, Vec<u8>)>,
     /// What the server has asked of the program around it.
     pub events: Vec<Event>,
+    /// What has happened in the match, but for what the game has printed.
+    pub match_events: Vec<MatchEventKind>,
     /// Why clients could not use what they received.
     pub client_errors: Vec<(PlayerId, q3_client::Error)>,
     /// The server's log.
@@ -97,13 +100,14 @@ impl Arena {
             random: StdRng::seed_from_u64(1),
             in_flight: VecDeque::new(),
         };
-        let (players, strays, events, client_errors) = Default::default();
+        let (players, strays, events, match_events, client_errors) = Default::default();
         let mut arena = Self {
             server,
             players,
             network,
             strays,
             events,
+            match_events,
             client_errors,
             log,
             setup,
@@ -182,7 +186,7 @@ impl Arena {
 
     /// Runs a command at once and gives its output, then runs whatever that has queued.
     pub fn console(&mut self, line: &str) -> String {
-        let output = self.server.run_command(line.as_bytes());
+        let output = self.server.run_command(line.as_bytes(), Origin::CONSOLE);
         self.advance_server();
         output.to_str_lossy().into()
     }
@@ -294,6 +298,8 @@ impl Arena {
             .for_each(|(to, bytes)| self.network.send(now, false, to, bytes));
         self.server.outbox().clear();
         self.events.extend(std::iter::from_fn(|| self.server.next_event()));
+        let kinds = std::iter::from_fn(|| self.server.next_match_event()).map(|event| event.kind);
+        self.match_events.extend(kinds.filter(|it| !matches!(it, MatchEventKind::Printed { .. })));
     }
 }
 

@@ -8,6 +8,7 @@ use q3_botlib::navigation::TravelKind;
 use crate::Setup;
 
 const BOTS: [&str; 6] = ["Sarge", "Major", "Grunt", "Angelyss", "Kyonshi", "Gargoyle"];
+const ACCIDENTS: [&str; 4] = ["MOD_FALLING", "MOD_LAVA", "MOD_SLIME", "MOD_TRIGGER_HURT"];
 
 /// The outcome of a free-for-all among six bots.
 #[derive(Debug)]
@@ -18,6 +19,8 @@ pub struct BotMatch {
     pub frags: usize,
     /// How many items they picked up.
     pub pickups: usize,
+    /// How often one died by falling, in lava or slime, or in a trigger such as the void's.
+    pub accidents: usize,
     /// The kinds of travel that the map's navigation file has.
     pub offered: BTreeSet<TravelKind>,
     /// Those that the bots used.
@@ -46,6 +49,7 @@ impl BotMatch {
             bots,
             frags: arena.log.text().lines().filter(is_frag).count(),
             pickups: arena.log.count("Item: "),
+            accidents: ACCIDENTS.iter().map(|cause| arena.log.count(cause)).sum(),
             offered: library.map(|bots| bots.travel_offered()).unwrap_or_default(),
             used: library.map(|bots| bots.travel_used()).unwrap_or_default(),
             problems: arena.log.problems(),

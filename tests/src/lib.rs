@@ -15,6 +15,8 @@ mod bot_match;
 mod log;
 mod puppet;
 mod setup;
+mod shelf;
+mod yardstick;
 
 use std::time::Duration;
 
@@ -23,6 +25,8 @@ pub use bot_match::BotMatch;
 pub use log::Log;
 pub use puppet::{PUPPET_ENTITIES, Puppet, Value, tiny_map};
 pub use setup::{QVM_MOD, Setup};
+pub use shelf::Shelf;
+pub use yardstick::{Routes, Score, Yardstick};
 
 /// A number of seconds.
 pub const fn seconds(count: u64) -> Duration {

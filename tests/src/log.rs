@@ -5,7 +5,9 @@ use std::fmt::{self, Write};
 use std::sync::Once;
 
 use tracing::field::Field;
-use tracing::{Event, Level, Metadata, Subscriber, span};
+use tracing::{Event, Level, Subscriber};
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 thread_local! {
     static TEXT: RefCell<String> = const { RefCell::new(String::new()) };
@@ -21,7 +23,10 @@ impl Log {
     pub fn begin() -> Self {
         static INSTALL: Once = Once::new();
         INSTALL.call_once(|| {
-            tracing::subscriber::set_global_default(Collector).expect("no other subscriber")
+            // Spans are off, as they are in the program's plain format.
+            let filter = filter_fn(|it| it.is_event() && *it.level() <= Level::INFO);
+            let subscriber = tracing_subscriber::registry().with(Collector).with(filter);
+            tracing::subscriber::set_global_default(subscriber).expect("no other subscriber")
         });
         TEXT.take();
         Self(())
@@ -69,32 +74,18 @@ impl Drop for Log {
 
 struct Collector;
 
-impl Subscriber for Collector {
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        *metadata.level() <= Level::INFO
-    }
-
-    fn event(&self, event: &Event<'_>) {
+impl<S: Subscriber> Layer<S> for Collector {
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
         let mut line = String::from(match *event.metadata().level() {
             Level::ERROR => "ERROR: ",
             Level::WARN => "WARNING: ",
             _ => "",
         });
-        event.record(&mut |_: &Field, value: &dyn fmt::Debug| {
-            write!(line, "{value:?}").expect("a string takes all")
+        event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
+            if field.name() == "message" {
+                write!(line, "{value:?}").expect("a string takes all");
+            }
         });
         TEXT.with_borrow_mut(|text| text.extend([&line, "\n"]));
     }
-
-    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
-        span::Id::from_u64(1)
-    }
-
-    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
-
-    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-
-    fn enter(&self, _: &span::Id) {}
-
-    fn exit(&self, _: &span::Id) {}
 }

@@ -10,11 +10,11 @@ use std::time::Duration;
 use q3_abi::CalendarTime;
 use q3_base::{BString, Words};
 use q3_cvar::Cvars;
-use q3_server::{Calendar, Clock, Server, StartError, Startup};
+use q3_server::{Calendar, Clock, Feature, Server, StartError, Startup};
 use q3_testkit::{BASEOA, OPENARENA, qagame_qvm, write_pk3};
 use tempfile::TempDir;
 
-use crate::{Arena, Log};
+use crate::{Arena, Log, Shelf};
 
 /// The mod folder that holds the bytecode of [`Setup::qvm`].
 pub const QVM_MOD: &str = "qvm";
@@ -50,12 +50,15 @@ impl Clock for SimulatedClock {
 
 /// A server that is about to start on OpenArena's data, with a home folder of its own.
 pub struct Setup {
+    /// Where its demos go.
+    pub shelf: Shelf,
     pub(crate) home: TempDir,
     pub(crate) clock: SimulatedClock,
     pub(crate) _native_game: Option<MutexGuard<'static, ()>>,
     game: &'static str,
     commands: Vec<Words>,
     environment: Vec<(String, BString)>,
+    features: Cell<Vec<Box<dyn Feature>>>,
     seed: u8,
     time_limit: Duration,
 }
@@ -86,9 +89,20 @@ impl Setup {
 
     fn new(game: &'static str) -> Self {
         let home = tempfile::tempdir().expect("a temporary folder");
-        let (clock, commands, environment) = Default::default();
+        let (shelf, clock, commands, environment, features) = Default::default();
         let time_limit = q3_vm::limits::TIME_LIMIT;
-        Self { home, clock, _native_game: None, game, commands, environment, seed: 1, time_limit }
+        Self {
+            shelf,
+            home,
+            clock,
+            _native_game: None,
+            game,
+            commands,
+            environment,
+            features,
+            seed: 1,
+            time_limit,
+        }
     }
 
     /// Adds `+set name value`.
@@ -106,6 +120,12 @@ impl Setup {
     /// Adds the environment variable `Q3_<name>`.
     pub fn environment(mut self, name: &str, value: &str) -> Self {
         self.environment.push((name.into(), value.into()));
+        self
+    }
+
+    /// Adds a feature, after the usual ones.
+    pub fn feature(mut self, feature: impl Feature + 'static) -> Self {
+        self.features.get_mut().push(Box::new(feature));
         self
     }
 
@@ -169,14 +189,21 @@ impl Setup {
             ("sv_master1", ""),
             ("sv_master2", ""),
         ];
+        let bans = q3_bans::Bans::default();
+        let admin = q3_admin::Admin::new(bans.register());
+        let demos = q3_demos::Demos::new(admin.watch_demos(Box::new(self.shelf.clone())));
+        let usual: [Box<dyn Feature>; 3] = [Box::new(bans), Box::new(demos), Box::new(admin)];
         Startup {
+            features: usual.into_iter().chain(self.features.take()).collect(),
             cvars: Cvars::new(&[]),
             defaults: defaults.map(|(name, value)| (name.into(), value.into())).into(),
             searched: Vec::new(),
             environment: self.environment.clone(),
             commands: self.commands.clone(),
             seed: [self.seed; 32],
+            is_attended: true,
             clock: Box::new(self.clock.clone()),
+            trust: q3_vm::testing::TRUST,
         }
     }
 }

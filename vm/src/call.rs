@@ -5,13 +5,16 @@ use std::ffi::CStr;
 use std::ptr;
 use std::rc::Rc;
 
-use q3_abi::{Arguments, SharedMemory};
+use bytemuck::Pod;
+use q3_abi::syscalls::{self, MAX_ARGUMENTS};
+use q3_abi::{Arguments, Buffer, Extent, Place, SharedMemory};
+use q3_base::BString;
 
 use crate::Module;
 use crate::bytecode::Memory;
 
 /// How many arguments a syscall can have.
-pub const SYSCALL_ARGS: usize = 18;
+pub const SYSCALL_ARGS: usize = MAX_ARGUMENTS;
 
 /// The engine, as a module sees it.
 pub trait Host {
@@ -52,8 +55,8 @@ impl<'a> Call<'a> {
     /// is checked against the end of that memory, as if the QVM had passed it.
     ///
     /// # Safety
-    /// Every other argument that the syscall treats as a pointer must be null, or valid for what
-    /// that syscall reads and writes there, for as long as the engine keeps it.
+    /// Every other argument that the syscall treats as a pointer must be null, or valid for the
+    /// [`Extent`] that the syscall table gives it.
     #[inline]
     pub unsafe fn from_host(
         module: &'a Module,
@@ -113,6 +116,49 @@ impl<'a> Call<'a> {
             Args::Host { words, .. } => Target::of_host(self.module, *words.get(index)?),
         }
     }
+
+    /// Up to `len` of the writable bytes that native code has promised at `start`.
+    ///
+    /// # Safety
+    /// `start` must be the argument at `index`.
+    #[inline]
+    unsafe fn promised(&self, index: usize, start: *const Cell<u8>, len: usize) -> &'a [Cell<u8>] {
+        let promised = match syscalls::extent(self.number, index) {
+            Extent::Bytes(size) => size.into(),
+            // SAFETY: the caller vouches for `start`.
+            extent => unsafe { self.measure(index, start, extent) },
+        };
+        // SAFETY: whoever made the call vouched for the extent, and cells let others write there.
+        unsafe { std::slice::from_raw_parts(start, len.min(promised)) }
+    }
+
+    /// How many bytes of an extent may be lent as cells, and so be written.
+    ///
+    /// # Safety
+    /// `start` and `extent` must be those of the argument at `index`.
+    #[inline(never)]
+    unsafe fn measure(&self, index: usize, start: *const Cell<u8>, extent: Extent) -> usize {
+        let count = |at: usize| usize::try_from(self.int(at)).unwrap_or(0);
+        match extent {
+            Extent::Nothing | Extent::Record(_) | Extent::Text => 0,
+            Extent::Bytes(size) => size.into(),
+            Extent::Array { .. } | Extent::Buffer(_) => {
+                extent.counted(index).map_or(0, |(at, size)| count(at).saturating_mul(size))
+            }
+            Extent::Kept { count_at, most, stride_at } => {
+                count(count_at.into()).min(most.into()).saturating_mul(count(stride_at.into()))
+            }
+            Extent::EditedText(room) => {
+                // SAFETY: the extent promises a C string.
+                (unsafe { CStr::from_ptr(start.cast()) }.count_bytes() + 1).max(room.into())
+            }
+            Extent::Prefix { count_at } => {
+                // SAFETY: the extent promises each byte up to a NUL or the count.
+                let is_text = |&at: &usize| unsafe { (*start.add(at)).get() } != 0;
+                (0..count(count_at.into())).take_while(is_text).count()
+            }
+        }
+    }
 }
 
 /// Where a pointer leads.
@@ -133,27 +179,19 @@ impl<'a> Target<'a> {
         }
     }
 
+    /// A copy of the C string there.
+    ///
     /// # Safety
-    /// A trusted pointer must lead to `len` bytes that stay valid for `'a`.
-    #[inline]
-    unsafe fn bytes(self, len: usize) -> &'a [Cell<u8>] {
+    /// A trusted pointer must lead to one.
+    pub unsafe fn text(self) -> BString {
         match self {
-            Self::Checked(cells) => &cells[..len.min(cells.len())],
-            // SAFETY: the caller vouches for the range, and cells allow others to write there.
-            Self::Trusted(start) => unsafe { std::slice::from_raw_parts(start, len) },
+            Self::Checked(cells) => {
+                let len = cells.iter().take_while(|cell| cell.get() != 0).count();
+                Buffer::<u8>::new(&cells[..len]).to_vec().into()
+            }
+            // SAFETY: the caller vouches for the NUL, and nothing writes during the copy.
+            Self::Trusted(start) => unsafe { CStr::from_ptr(start.cast()) }.to_bytes().into(),
         }
-    }
-
-    /// # Safety
-    /// A trusted pointer must lead to a C string that stays valid for `'a`.
-    pub unsafe fn text(self) -> &'a [Cell<u8>] {
-        let len = match self {
-            Self::Checked(cells) => cells.iter().take_while(|cell| cell.get() != 0).count(),
-            // SAFETY: the caller vouches for the NUL, and nothing writes while it is sought.
-            Self::Trusted(start) => unsafe { CStr::from_ptr(start.cast()) }.count_bytes(),
-        };
-        // SAFETY: those bytes have just been read.
-        unsafe { self.bytes(len) }
     }
 }
 
@@ -175,18 +213,41 @@ impl Arguments for Call<'_> {
 
     #[inline]
     fn bytes(&self, index: usize, len: usize) -> Option<&[Cell<u8>]> {
-        // SAFETY: only `from_host` and `with_host_args` admit trusted pointers, and their callers
-        // vouch for what the syscall reads and writes.
-        Some(unsafe { self.target(index)?.bytes(len) })
+        Some(match self.target(index)? {
+            Target::Checked(cells) => &cells[..len.min(cells.len())],
+            // SAFETY: `start` is that argument.
+            Target::Trusted(start) => unsafe { self.promised(index, start, len) },
+        })
     }
 
     #[inline]
-    fn text(&self, index: usize) -> Option<&[Cell<u8>]> {
-        // SAFETY: as in `bytes`.
-        Some(unsafe { self.target(index)?.text() })
+    fn record<T: Pod>(&self, index: usize) -> Option<T> {
+        match self.target(index)? {
+            Target::Checked(cells) => Place::at(cells, 0).map(Place::get),
+            Target::Trusted(start) => match syscalls::extent(self.number, index) {
+                Extent::Record(size) if usize::from(size) >= size_of::<T>() => {
+                    // SAFETY: the extent promises that many bytes, and any bytes are a `T`.
+                    Some(unsafe { start.cast::<T>().read_unaligned() })
+                }
+                _ => None,
+            },
+        }
+    }
+
+    #[inline]
+    fn text(&self, index: usize) -> Option<BString> {
+        let target = self.target(index)?;
+        let is_text =
+            || matches!(syscalls::extent(self.number, index), Extent::Text | Extent::EditedText(_));
+        // SAFETY: a trusted pointer is followed only if its extent promises a C string.
+        (matches!(target, Target::Checked(_)) || is_text()).then(|| unsafe { target.text() })
     }
 
     fn share(&self, index: usize, len: usize) -> Option<Rc<dyn SharedMemory>> {
+        let is_kept = matches!(syscalls::extent(self.number, index), Extent::Kept { .. });
+        if !is_kept && matches!(self.target(index)?, Target::Trusted(_)) {
+            return None;
+        }
         let cells = ptr::from_ref(self.bytes(index, len)?);
         Some(Rc::new(Shared { cells, _owner: self.module.memory_owner() }))
     }
@@ -209,12 +270,13 @@ impl SharedMemory for Shared {
     #[inline]
     fn cells(&self) -> &[Cell<u8>] {
         // SAFETY: `_owner` keeps the QVM's block or the library mapped, and neither ever moves.
-        // Memory from anywhere else was vouched for when the call was made.
+        // Memory from anywhere else has the extent `Kept`, which the call's maker vouched for.
         unsafe { &*self.cells }
     }
 }
 
-/// Why a syscall did not return, kept while the module's frames are left: they cannot be unwound.
+/// A syscall's error or panic. Rust cannot unwind through the game's frames, so it is stored here
+/// while a jump leaves them.
 pub(crate) enum Failure {
     Error(q3_abi::GameError),
     Panic(Box<dyn std::any::Any + Send>),
@@ -227,7 +289,8 @@ impl Failure {
         syscall: impl FnOnce() -> q3_abi::Result<i32>,
         slot: &mut Option<Self>,
     ) -> Option<i32> {
-        // Only a plain value leaves the closure: moving a whole `Result` stalls on its two halves.
+        // The closure returns an `Option`, which fits in a register. A `Result` would be written to
+        // memory in two halves and read back whole, and the processor stalls on that.
         let run = || syscall().map_err(|error| *slot = Some(Self::Error(error))).ok();
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|panic| {
             *slot = Some(Self::Panic(panic));

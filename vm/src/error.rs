@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::limits::{MAX_FILE_SIZE, MAX_INSTRUCTIONS, MAX_MEMORY, MAX_NESTING};
+use crate::Platform;
+use crate::limits::{MAX_FILE_SIZE, MAX_INSTRUCTIONS, MAX_LIBRARY_SIZE, MAX_MEMORY, MAX_NESTING};
 
 /// A module that cannot be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -56,6 +57,16 @@ pub enum BytecodeError {
     BadSize { at: usize, size: i32 },
     #[error("instruction {at} branches to {target}, outside the code; the file is corrupt")]
     BranchOutsideCode { at: usize, target: i32 },
+    #[error("instruction {at} calls {target}, where no function starts; the file is corrupt")]
+    CallWithoutFunction { at: usize, target: i32 },
+    #[error("the function at instruction {at} never returns; the file is corrupt")]
+    NoReturn { at: usize },
+    #[error("there are zeros where instruction {at} should be; the file is corrupt")]
+    ZeroedCode { at: usize },
+    #[error(
+        "there are {len} zeros where its strings should be, from address {address}; the file is corrupt"
+    )]
+    ZeroedStrings { address: usize, len: usize },
 }
 
 /// What is wrong with a native library.
@@ -64,11 +75,12 @@ pub enum BytecodeError {
 pub enum LibraryError {
     #[error("cannot be read: {0}")]
     Unreadable(std::io::Error),
-    #[error(
-        "this is a library for {found}, and this server runs on {wanted}; \
-         install the mod's build for {wanted}, or use its QVM (vm_game 2)"
-    )]
-    WrongPlatform { found: String, wanted: String },
+    #[error("this is {}, or use its QVM (vm_game 2)", .0.explain("mod"))]
+    WrongPlatform(Platform),
+    #[error("the file has {0} bytes, over the limit of {MAX_LIBRARY_SIZE}")]
+    TooLarge(u64),
+    #[error("the system cannot load it: the file is cut short or corrupt ({0}); copy it again")]
+    Damaged(String),
     #[error("the system cannot load it: {0}")]
     Refused(String),
     #[error(

@@ -6,6 +6,8 @@ use q3_abi::syscalls::IntrinsicCalls;
 use q3_abi::{Place, Pointer, Result};
 use q3_base::{Axes, Vec3, trig};
 
+const PAGE: usize = 4096;
+
 /// The handlers of the memory and maths syscalls, which need no engine state.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Intrinsics;
@@ -24,6 +26,13 @@ pub(crate) fn fill(to: &[Cell<u8>], byte: u8) {
     unsafe { to.as_ptr().cast_mut().write_bytes(byte, to.len()) }
 }
 
+/// Zeroes a range, apart from the pages that are zero already. Those that were never written then
+/// take no memory, and little of the cache when the game looks through its unused entities.
+pub(crate) fn clear(cells: &[Cell<u8>]) {
+    let is_used = |page: &&[Cell<u8>]| page.iter().fold(0, |all, cell| all | cell.get()) != 0;
+    cells.chunks(PAGE).filter(is_used).for_each(|page| fill(page, 0));
+}
+
 #[inline]
 fn range(start: Pointer<'_>, len: i32) -> Result<&[Cell<u8>]> {
     match usize::try_from(len) {
@@ -35,7 +44,10 @@ fn range(start: Pointer<'_>, len: i32) -> Result<&[Cell<u8>]> {
 impl IntrinsicCalls for Intrinsics {
     #[inline]
     fn memset(&mut self, to: Pointer<'_>, byte: i32, len: i32) -> Result<i32> {
-        fill(range(to, len)?, byte as u8);
+        match (range(to, len)?, byte as u8) {
+            (to, 0) if to.len() >= 16 * PAGE => clear(to),
+            (to, byte) => fill(to, byte),
+        }
         Ok(0)
     }
 
@@ -126,5 +138,19 @@ impl IntrinsicCalls for Intrinsics {
 
     fn test_print_float(&mut self, _text: Pointer<'_>, _value: f32) -> Result {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clearing_finds_a_lone_byte_anywhere_and_stays_in_its_range() {
+        let cells = vec![Cell::new(0); 3 * PAGE + 9];
+        let last = cells.len() - 1;
+        [0, 1, 2 * PAGE, last - 1, last].iter().for_each(|&at| cells[at].set(7));
+        clear(&cells[1..last]);
+        assert!((0..=last).filter(|&at| cells[at].get() != 0).eq([0, last]));
     }
 }

@@ -5,6 +5,9 @@ use std::time::Duration;
 /// The size of a QVM file. Real games are under 2 MiB.
 pub const MAX_FILE_SIZE: usize = 32 << 20;
 
+/// The size of a native game or plugin. Real ones are under 50 MiB with their debugging symbols.
+pub const MAX_LIBRARY_SIZE: u64 = 512 << 20;
+
 /// The instructions in a QVM. Real games have under 400,000.
 pub const MAX_INSTRUCTIONS: usize = 4_000_000;
 
@@ -14,6 +17,9 @@ pub const MAX_COMPILED_FUNCTION: usize = 100_000;
 
 /// A QVM's memory, stack included. Real games ask for 2 to 64 MiB, and only touched pages cost.
 pub const MAX_MEMORY: usize = 512 << 20;
+
+/// The mapped bytes after the end of a QVM's memory, into which an access may run on.
+pub const MEMORY_TAIL: usize = 64 << 10;
 
 /// A QVM's stack: twice what its compiler reserves, because some mods overrun that.
 pub const STACK_SIZE: usize = 128 << 10;

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use q3_abi::{Buffer, GameCall, Result};
+use q3_abi::{GameCall, Result};
 use q3_base::BString;
 
 use crate::bytecode::{Machine, Memory};
@@ -15,7 +15,7 @@ use crate::call::Target;
 use crate::error::Trap;
 use crate::native::Library;
 use crate::nesting::Nesting;
-use crate::{Host, LoadError};
+use crate::{Host, LoadError, NativeTrust};
 
 /// How many arguments `vmMain` takes after the call's number. Any more are dropped.
 pub const GAME_CALL_ARGS: usize = 12;
@@ -125,12 +125,18 @@ impl Module {
         Ok(Self::new(name.to_owned(), Kind::Bytecode(Box::new(machine))))
     }
 
+    /// Finds out whether a native game is damaged, is for another platform or is no game at all.
+    /// It only reads the file, so it can be asked while another build of the same library runs.
+    pub fn check_library(path: &Path) -> std::result::Result<(), LoadError> {
+        Library::check(path).map_err(|cause| LoadError::Library { path: path.to_owned(), cause })
+    }
+
     /// Loads a native game, which runs its code with all the rights of this process.
     ///
     /// The library is unloaded, and so forgets its state, only once the module and all the
     /// [`q3_abi::SharedMemory`] from its syscalls have been dropped.
-    pub fn from_library(path: &Path) -> std::result::Result<Self, LoadError> {
-        let library = Library::open(path)
+    pub fn from_library(path: &Path, trust: NativeTrust) -> std::result::Result<Self, LoadError> {
+        let library = Library::open(path, trust)
             .map_err(|cause| LoadError::Library { path: path.to_owned(), cause })?;
         Ok(Self::new(path.display().to_string(), Kind::Native(Rc::new(library))))
     }
@@ -164,8 +170,7 @@ impl Module {
             return Returned { int: value as i32, text: None };
         }
         // SAFETY: the caller vouches for a pointer that leads outside the QVM.
-        let cells = Target::of_host(self, value).map(|target| unsafe { target.text() });
-        let text = cells.map(|cells| Buffer::<u8>::new(cells).to_vec().into());
+        let text = Target::of_host(self, value).map(|target| unsafe { target.text() });
         Returned { int: text.is_some().into(), text }
     }
 
@@ -249,6 +254,11 @@ impl Module {
     /// A QVM's whole memory, which never moves. It is empty for a native module.
     pub fn data(&self) -> &[Cell<u8>] {
         self.memory().map_or(&[], |memory| &memory.starting_at(0)[..memory.size()])
+    }
+
+    /// The constants and strings that a QVM's memory starts with, or `None` for a native module.
+    pub fn initial_data(&self) -> Option<&[u8]> {
+        self.machine().map(|machine| &*machine.initial_data)
     }
 
     /// The host address of a QVM's address 0, or 0 for a native module.

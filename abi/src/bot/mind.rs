@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use q3_base::{BString, Vec3};
 
-use crate::{Argument, Arguments, Record, Slot};
+use crate::{Argument, Arguments, Extent, Record, Slot};
 
 /// The size of a chat message, with its NUL.
 pub const CHAT_MESSAGE_SIZE: usize = 256;
@@ -98,6 +98,7 @@ pub struct ChatVariables(pub [Option<BString>; CHAT_VARIABLES]);
 
 impl Argument<'_> for ChatVariables {
     const SLOTS: &'static [Slot] = &[Slot::Pointer; CHAT_VARIABLES];
+    const EXTENT: Extent = Extent::Text;
 
     fn decode(call: &impl Arguments, index: usize) -> Option<Self> {
         Some(Self(std::array::from_fn(|offset| BString::decode(call, index + offset))))

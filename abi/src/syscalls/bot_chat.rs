@@ -1,7 +1,7 @@
 use q3_base::BString;
 
-use crate::bot::{ChatMatch, ChatVariables, ConsoleMessage, Status};
-use crate::{Buffer, Place, Pointer};
+use crate::bot::{CHAT_MESSAGE_SIZE, ChatMatch, ChatVariables, ConsoleMessage, Status};
+use crate::{Buffer, Extent, Place, Pointer};
 
 syscalls! {
     /// The bot library: chat.
@@ -39,9 +39,10 @@ syscalls! {
         /// One variable of a message that was taken apart.
         519 BOTLIB_AI_MATCH_VARIABLE fn match_variable(found: ChatMatch, index: i32, out: Buffer<'_>);
         /// Turns each run of blanks into one space, in place.
-        520 BOTLIB_AI_UNIFY_WHITE_SPACES fn unify_blanks(text: Pointer<'_>);
+        520 BOTLIB_AI_UNIFY_WHITE_SPACES fn unify_blanks(text: Pointer<'_> = Extent::EditedText(0));
         /// Puts every word into its standard form, in place.
-        521 BOTLIB_AI_REPLACE_SYNONYMS fn standardise(text: Pointer<'_>, context: i32);
+        521 BOTLIB_AI_REPLACE_SYNONYMS fn standardise(
+            text: Pointer<'_> = Extent::EditedText(CHAT_MESSAGE_SIZE as u16), context: i32);
         /// Loads a bot's own lines.
         522 BOTLIB_AI_LOAD_CHAT_FILE fn load_repertoire(
             speaker: i32, file: BString, name: BString) -> Status;

@@ -1,7 +1,7 @@
 use q3_base::{BString, Vec3};
 
 use crate::bot::{Goal, Inventory, Status, TravelFlags};
-use crate::{Buffer, Place, Pointer};
+use crate::{Buffer, Extent, Place, Pointer};
 
 syscalls! {
     /// The bot library: goals, the map's items, and breeding item weights.
@@ -59,7 +59,7 @@ syscalls! {
         547 BOTLIB_AI_FREE_GOAL_STATE fn free_planner(planner: i32);
         /// Draws two good bots to breed from and a poor one to replace.
         564 BOTLIB_AI_GENETIC_PARENTS_AND_CHILD_SELECTION fn choose_family(
-            count: i32, ranks: Pointer<'_>,
+            count: i32, ranks: Pointer<'_> = Extent::array::<f32>(0),
             first_parent: Place<'_, i32>, second_parent: Place<'_, i32>, child: Place<'_, i32>) -> bool;
         /// Sets a bot's item weights to the mean of two others'.
         565 BOTLIB_AI_INTERBREED_GOAL_FUZZY_LOGIC fn interbreed(

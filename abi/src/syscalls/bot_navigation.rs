@@ -4,7 +4,7 @@ use crate::bot::{
     AlternativeGoal, AreaContents, AreaInfo, EntityInfo, MoveEvents, PredictedMove, PredictedRoute,
     Presence, RouteEvents, TravelFlags, WaypointKinds,
 };
-use crate::{Buffer, Contents, Place, Pointer};
+use crate::{Buffer, Contents, Extent, Place, Pointer};
 
 syscalls! {
     /// The bot library: areas, routes and entities.
@@ -29,8 +29,8 @@ syscalls! {
         307 BOTLIB_AAS_POINT_AREA_NUM fn area_at(point: Vec3) -> i32;
         /// Lists the areas along a line and, if asked, where it enters each. Gives their count.
         308 BOTLIB_AAS_TRACE_AREAS fn areas_along(
-            start: Vec3, end: Vec3, areas: Pointer<'_>, entries: Option<Pointer<'_>>,
-            limit: i32) -> i32;
+            start: Vec3, end: Vec3, areas: Pointer<'_> = Extent::array::<i32>(4),
+            entries: Option<Pointer<'_>> = Extent::array::<Vec3>(4), limit: i32) -> i32;
         /// What is at a point.
         309 BOTLIB_AAS_POINT_CONTENTS fn contents_at(point: Vec3) -> Contents;
         /// The number of the map file's next entity, or 0 after the last.

@@ -1,7 +1,10 @@
 use q3_base::BString;
 
 use crate::bot::ScriptToken;
-use crate::{Place, Pointer};
+use crate::{Extent, Place, Pointer};
+
+/// A buffer for one of the game's paths (`MAX_QPATH`).
+const PATH: Extent = Extent::Bytes(64);
 
 syscalls! {
     /// The bot library: the precompiler, which the game may use for files of its own.
@@ -16,6 +19,6 @@ syscalls! {
         580 BOTLIB_PC_READ_TOKEN fn next_token(source: i32, out: Place<'_, ScriptToken>) -> bool;
         /// The script's path, and the line that reading has reached.
         581 BOTLIB_PC_SOURCE_FILE_AND_LINE fn source_position(
-            source: i32, path: Pointer<'_>, line: Place<'_, i32>) -> bool;
+            source: i32, path: Pointer<'_> = PATH, line: Place<'_, i32>) -> bool;
     }
 }

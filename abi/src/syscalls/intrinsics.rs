@@ -1,16 +1,20 @@
 use q3_base::Vec3;
 
-use crate::{Place, Pointer};
+use crate::{Extent, Place, Pointer};
+
+/// As many bytes as the third argument says.
+const BLOCK: Extent = Extent::array::<u8>(2);
 
 syscalls! {
     /// The C library of bytecode: memory and maths, with no engine state.
     pub trait IntrinsicCalls {
         /// C's `memset`.
-        100 G_MEMSET fn memset(to: Pointer<'_>, byte: i32, len: i32) -> i32;
+        100 G_MEMSET fn memset(to: Pointer<'_> = BLOCK, byte: i32, len: i32) -> i32;
         /// C's `memcpy`. The ranges may overlap.
-        101 G_MEMCPY fn memcpy(to: Pointer<'_>, from: Pointer<'_>, len: i32) -> i32;
+        101 G_MEMCPY fn memcpy(to: Pointer<'_> = BLOCK, from: Pointer<'_> = BLOCK, len: i32) -> i32;
         /// C's `strncpy`. Gives `to`.
-        102 G_STRNCPY fn strncpy(to: Pointer<'_>, from: Pointer<'_>, len: i32) -> i32;
+        102 G_STRNCPY fn strncpy(
+            to: Pointer<'_> = BLOCK, from: Pointer<'_> = Extent::Prefix { count_at: 2 }, len: i32) -> i32;
         /// The sine.
         103 G_SIN fn sin(radians: f32) -> f32;
         /// The cosine.

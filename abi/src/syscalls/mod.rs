@@ -3,19 +3,25 @@
 //! A row gives the number, the SDK's name, the typed arguments and the result. Each group of rows
 //! becomes a trait with one method per row and a `dispatch` that decodes a call and runs its method,
 //! so a missing handler is a compile error. The same rows tell plugins and logs each call's name and
-//! which of its arguments are pointers.
+//! which of its arguments are pointers. An argument's type gives its [`Extent`], or else the row
+//! does, after a `=`.
 
-use crate::{ArgumentReader, Arguments, Slot};
+use crate::{ArgumentReader, Arguments, Extent, Slot};
+
+/// How many arguments a syscall can have.
+pub const MAX_ARGUMENTS: usize = 18;
 
 macro_rules! syscalls {
     (@result) => { () };
     (@result $result:ty) => { $result };
+    (@extent $type:ty) => { <$type as $crate::Argument>::EXTENT };
+    (@extent $type:ty, $extent:expr) => { $extent };
     (
         $(#[$group_doc:meta])*
         pub trait $group:ident {$(
             $(#[$doc:meta])*
-            $number:literal $name:ident fn $method:ident($($argument:ident: $type:ty),* $(,)?)
-                $(-> $result:ty)?;
+            $number:literal $name:ident fn $method:ident
+                ($($argument:ident: $type:ty $(= $extent:expr)?),* $(,)?) $(-> $result:ty)?;
         )*}
     ) => {
         $(#[$group_doc])*
@@ -44,7 +50,9 @@ macro_rules! syscalls {
             $crate::syscalls::Row {
                 number: $number,
                 name: stringify!($name),
-                arguments: &[$(<$type as $crate::Argument>::SLOTS),*],
+                arguments: &[$(
+                    (<$type as $crate::Argument>::SLOTS, syscalls!(@extent $type $(, $extent)?))
+                ),*],
             },
         )*];
     };
@@ -107,14 +115,55 @@ pub struct Row {
     pub number: i32,
     /// Its name in the SDK, such as `G_PRINT`.
     pub name: &'static str,
-    arguments: &'static [&'static [Slot]],
+    arguments: &'static [(&'static [Slot], Extent)],
 }
 
 impl Row {
     /// What each argument position holds.
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.arguments.iter().copied().flatten().copied()
+        self.arguments.iter().flat_map(|(slots, _)| *slots).copied()
     }
+
+    const fn extents(&self) -> [Extent; MAX_ARGUMENTS] {
+        let mut extents = [Extent::Nothing; MAX_ARGUMENTS];
+        let (mut arguments, mut index) = (self.arguments, 0);
+        while let [(slots, extent), later @ ..] = arguments {
+            let mut slots = *slots;
+            while let [slot, rest @ ..] = slots {
+                if matches!(slot, Slot::Pointer) {
+                    extents[index] = *extent;
+                }
+                (slots, index) = (rest, index + 1);
+            }
+            arguments = later;
+        }
+        extents
+    }
+}
+
+/// One more than the highest number of a syscall.
+const NUMBERS: usize = 701;
+
+/// Built while compiling, because native code looks here for every pointer that it passes.
+static EXTENTS: [[Extent; MAX_ARGUMENTS]; NUMBERS] = {
+    let mut table = [[Extent::Nothing; MAX_ARGUMENTS]; NUMBERS];
+    let mut groups = GROUPS;
+    while let [group, later @ ..] = groups {
+        let mut rows = *group;
+        while let [row, rest @ ..] = rows {
+            table[row.number as usize] = row.extents();
+            rows = rest;
+        }
+        groups = later;
+    }
+    table
+};
+
+/// What lies behind the argument at `index` of the syscall with this number.
+#[inline]
+pub fn extent(number: i32, index: usize) -> Extent {
+    let found = EXTENTS.get(number as usize).and_then(|extents| extents.get(index));
+    found.copied().unwrap_or(Extent::Nothing)
 }
 
 /// Every syscall.

@@ -1,14 +1,21 @@
 use q3_base::{BString, Vec3};
 
-use crate::{Buffer, Contents, Place, Pointer, SharedEntity, Trace};
+use crate::{
+    Buffer, Contents, Extent, MAX_CLIENTS, MAX_ENTITIES, Place, Pointer, SharedEntity, Trace,
+};
+
+const ENTITIES: Extent = Extent::Kept { count_at: 1, most: MAX_ENTITIES as u16, stride_at: 2 };
+
+/// The game does not count its players, but each has the entity with the same number.
+const PLAYERS: Extent = Extent::Kept { count_at: 1, most: MAX_CLIENTS as u16, stride_at: 4 };
 
 syscalls! {
     /// The map and the entities in it.
     pub trait WorldCalls {
         /// Tells the engine where the game keeps its entities and player states.
         15 G_LOCATE_GAME_DATA fn locate_game_data(
-            entities: Pointer<'_>, entity_count: i32, entity_size: i32,
-            players: Pointer<'_>, player_size: i32);
+            entities: Pointer<'_> = ENTITIES, entity_count: i32, entity_size: i32,
+            players: Pointer<'_> = PLAYERS, player_size: i32);
         /// Gives an entity the shape of an inline model such as `*3`, and links it.
         23 G_SET_BRUSH_MODEL fn set_inline_model(entity: Place<'_, SharedEntity>, name: BString);
         /// Sweeps a box through the map and the entities.

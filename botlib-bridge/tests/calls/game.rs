@@ -101,8 +101,14 @@ impl Arguments for Call {
         Some(&cells[..len.min(cells.len())])
     }
 
-    fn text(&self, index: usize) -> Option<&[Cell<u8>]> {
-        self.bytes(index, usize::MAX)?.split(|cell| cell.get() == 0).next()
+    fn text(&self, index: usize) -> Option<q3_base::BString> {
+        Some(
+            self.bytes(index, usize::MAX)?
+                .iter()
+                .map(Cell::get)
+                .take_while(|&it| it != 0)
+                .collect(),
+        )
     }
 
     fn share(&self, _: usize, _: usize) -> Option<Rc<dyn SharedMemory>> {

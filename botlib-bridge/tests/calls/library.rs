@@ -31,12 +31,15 @@ fn a_bad_navigation_file_leaves_the_map_without_bots() {
         game.write(&path, &real);
         game.load_map();
         assert!(game.bots.has_navigation());
+        assert_eq!(game.bots.navigation_problem(), None);
         game.server.files.borrow_mut().insert(path.clone(), file);
         game.server.checksum ^= checksum_error;
         assert_eq!(call!(game, LOAD_MAP, MAP), status);
         game.server.checksum ^= checksum_error;
         game.log.expect(&format!("WARN bots cannot play on this map: {path}: {cause}"));
         assert!(!game.bots.has_navigation());
+        let problem = game.bots.navigation_problem().unwrap();
+        assert!(problem.starts_with(&format!("{path}: {cause}")), "{problem}");
         assert_eq!(call!(game, AI_GET_LEVEL_ITEM_GOAL, -1, "Shotgun", &Memory::blank()), -1);
     }
 }

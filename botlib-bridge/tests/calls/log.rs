@@ -4,9 +4,9 @@ use std::fmt::Debug;
 use std::sync::{Arc, Mutex};
 
 use tracing::field::Field;
-use tracing::span::{Attributes, Id, Record};
 use tracing::subscriber::DefaultGuard;
-use tracing::{Event, Metadata, Subscriber};
+use tracing::{Event, Subscriber};
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 /// This thread's console, for as long as it lives.
 pub struct Log {
@@ -17,7 +17,8 @@ pub struct Log {
 impl Log {
     pub fn start() -> Self {
         let text = Arc::default();
-        Self { _guard: tracing::subscriber::set_default(Recorder(Arc::clone(&text))), text }
+        let subscriber = tracing_subscriber::registry().with(Recorder(Arc::clone(&text)));
+        Self { _guard: tracing::subscriber::set_default(subscriber), text }
     }
 
     /// The lines since the last time, each beginning with its level.
@@ -34,23 +35,10 @@ impl Log {
 
 struct Recorder(Arc<Mutex<String>>);
 
-impl Subscriber for Recorder {
-    fn event(&self, event: &Event<'_>) {
+impl<S: Subscriber> Layer<S> for Recorder {
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
         event.record(&mut |_: &Field, message: &dyn Debug| {
             *self.0.lock().unwrap() += &format!("{} {message:?}\n", event.metadata().level());
         });
     }
-
-    fn enabled(&self, _: &Metadata<'_>) -> bool {
-        true
-    }
-
-    fn new_span(&self, _: &Attributes<'_>) -> Id {
-        Id::from_u64(1)
-    }
-
-    fn record(&self, _: &Id, _: &Record<'_>) {}
-    fn record_follows_from(&self, _: &Id, _: &Id) {}
-    fn enter(&self, _: &Id) {}
-    fn exit(&self, _: &Id) {}
 }

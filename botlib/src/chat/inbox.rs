@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use q3_abi::bot::ConsoleMessage;
 use q3_base::text::to_c_array;
 
-/// The game empties the queue at each think, unless a bot is taking its time over ten or fewer.
+/// This is ample. Each time a bot thinks the game empties its queue, except that it may leave up to
+/// ten messages to delay a reply.
 const MAX_WAITING: usize = 256;
 /// Ids start again from 1 after this, as in ioquake3.
 const LAST_ID: i32 = 8192;

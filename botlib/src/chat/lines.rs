@@ -27,7 +27,8 @@ const BRACKET: u8 = 0;
 #[derive(Debug)]
 pub(super) struct Line {
     packed: Box<[u8]>,
-    /// Bots that share a line also share its rest, so that they do not echo each other.
+    /// The time before which the line is not said again. Bots that share the line share this, so
+    /// that they do not echo each other.
     rests_until: Cell<f32>,
 }
 
@@ -80,9 +81,12 @@ impl Lines {
     /// and not every line is understood as an order, so the mix shows in how teams play.
     pub fn choose(&self, now: f32, random: &mut Random) -> Option<&Line> {
         let rested = self.0.iter().filter(|line| line.rests_until.get() <= now);
-        let drawn = random.pick(rested).inspect(|line| line.rests_until.set(now + REST_TIME));
+        if let Some(line) = random.pick(rested) {
+            line.rests_until.set(now + REST_TIME);
+            return Some(line);
+        }
         let by_rest = |a: &&Line, b: &&Line| a.rests_until.get().total_cmp(&b.rests_until.get());
-        drawn.or_else(|| self.0.iter().rev().min_by(by_rest))
+        self.0.iter().rev().min_by(by_rest)
     }
 }
 

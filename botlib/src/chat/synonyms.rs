@@ -48,7 +48,8 @@ impl Synonyms {
                     groups.push(Group { context, forms: reader.list(",", form)? });
                     reader.expect("]")?;
                 }
-                // ioquake3 passes over these, so a file may hold a context that was never defined.
+                // A context whose macro was never defined arrives as a bare name. ioquake3 skips
+                // it.
                 Word::Name(_) | Word::String(_) => {}
                 other => return Err(reader.unexpected(other, "a context or [")),
             }

@@ -55,7 +55,8 @@ pub fn unify_blanks(text: &mut Vec<u8>) {
         let start = from + offset;
         let end = start + text[start..].iter().take_while(|byte| is_blank(byte)).count();
         text.splice(start..end, (start > 0 && end < text.len()).then_some(b' '));
-        // ioquake3 goes on from where the run used to end, so it may step over the next one.
+        // As in ioquake3, carry on from where the blanks ended before they were removed. That can
+        // skip the next run of blanks.
         from = end;
     }
 }

@@ -59,7 +59,7 @@ impl ItemKind {
                 b"respawntime" => kind.respawn_time = reader.float()?,
                 b"mins" => kind.size.min = reader.vector()?,
                 b"maxs" => kind.size.max = reader.vector()?,
-                // Files must be allowed these, though nothing reads them.
+                // Item files have these fields, but bots have no use for their values.
                 b"model" => _ = reader.string()?,
                 b"type" | b"index" => _ = reader.int()?,
                 other => return Err(reader.unexpected(Word::Name(other), "a field of an item")),

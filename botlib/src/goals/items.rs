@@ -113,16 +113,8 @@ impl Items {
     ) -> Option<Item> {
         let class = entity.class();
         let kind = self.catalogue.0.iter().position(|kind| kind.class == class)?;
-        let (size, mut origin) = (self.catalogue.0[kind].size, entity.vector("origin")?);
-        let is_suspended = entity.int("spawnflags").unwrap_or(0) & SUSPENDED != 0;
-        if !is_suspended {
-            origin = drop_to_floor(world, origin, size).unwrap_or(origin);
-        }
-        let approach = if is_suspended && is_high_in_the_air(world, origin, size) {
-            (navigation.jump_pad_area_reaching(world, origin, size).found()?, origin)
-        } else {
-            navigation.best_reachable_area(world, origin, size)
-        };
+        let (origin, approach) =
+            locate_item(navigation, world, entity, self.catalogue.0[kind].size)?;
         if approach.0 == AreaNum::NONE {
             tracing::debug!("bots cannot reach the {} at {origin:?}", Escaped(class));
         }
@@ -251,6 +243,27 @@ impl Item {
     fn is_for_bots(&self) -> bool {
         !self.is_absent && !self.is_off_limits
     }
+}
+
+/// Where an item of the map comes to rest, then the area from which it is picked up and the spot
+/// there. Bots know nothing of one that hangs where no jump pad throws them.
+pub fn locate_item(
+    navigation: &Navigation,
+    world: &dyn World,
+    entity: MapEntity<'_>,
+    size: Bounds,
+) -> Option<(Vec3, (AreaNum, Vec3))> {
+    let mut origin = entity.vector("origin")?;
+    let is_suspended = entity.int("spawnflags").unwrap_or(0) & SUSPENDED != 0;
+    if !is_suspended {
+        origin = drop_to_floor(world, origin, size).unwrap_or(origin);
+    }
+    let approach = if is_suspended && is_high_in_the_air(world, origin, size) {
+        (navigation.jump_pad_area_reaching(world, origin, size).found()?, origin)
+    } else {
+        navigation.best_reachable_area(world, origin, size)
+    };
+    Some((origin, approach))
 }
 
 /// Whether an item is out of reach from the floor, and not under water either.

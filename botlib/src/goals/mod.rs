@@ -10,7 +10,7 @@ mod places;
 mod planner;
 
 pub use catalogue::Catalogue;
-pub use items::Items;
+pub use items::{Items, locate_item};
 pub use places::Places;
 pub use planner::{Detour, Planner, Situation};
 use q3_abi::bot::{Goal, GoalFlags, Presence};

@@ -4,6 +4,8 @@ use std::f64::consts::PI;
 
 use q3_base::Vec3;
 
+use crate::actions::FULL_SPEED;
+
 /// Which way something is, and how far.
 #[derive(Clone, Copy)]
 pub struct Heading {
@@ -22,11 +24,29 @@ impl Heading {
         Self::straight(from.with_z(0.0), to.with_z(0.0))
     }
 
-    /// A speed of `per_unit` for each unit of distance up to `range`, so that the bot slows as it
-    /// arrives. Counting down from `top` only sets how the result is rounded.
-    pub fn easing(self, top: f32, per_unit: f32, range: f32) -> f32 {
+    /// The speed at which to go this way, so as to slow down on arrival.
+    pub fn speed(self, Braking { top, per_unit, range }: Braking) -> f32 {
+        // `top` cancels out, but subtracting it twice rounds the result as ioquake3 does.
         top - (top - per_unit * self.distance.min(range))
     }
+}
+
+/// How a bot slows down as it nears a spot. Distances are in map units, and speeds in units a second.
+#[derive(Clone, Copy)]
+pub struct Braking {
+    /// About the speed before it begins to slow.
+    pub top: f32,
+    /// The speed for each unit of distance that is left.
+    pub per_unit: f32,
+    /// The distance at which it begins to slow.
+    pub range: f32,
+}
+
+impl Braking {
+    /// For coming to rest on a goal, or in the middle of a platform.
+    pub const GENTLE: Self = Self { top: FULL_SPEED, per_unit: 4.0, range: 100.0 };
+    /// For walking up to a barrier, or to where a ride begins or ends.
+    pub const SHORT: Self = Self { top: 360.0, per_unit: 6.0, range: 60.0 };
 }
 
 /// The pitch and yaw that look along a vector. The pitch is between -360 and 0.

@@ -11,6 +11,34 @@ use crate::navigation::{Navigation, OBSTACLES, entity_hit, entity_underfoot, pla
 use crate::world::World;
 use crate::{Random, Variables};
 
+/// The highest edges that a player walks up and jumps onto, unless the game sets others.
+const DEFAULT_STEP_HEIGHT: f32 = 18.0;
+const DEFAULT_BARRIER_HEIGHT: f32 = 32.0;
+
+/// How far ahead a bot feels for an entity in its way.
+const FEELER_LENGTH: f32 = 3.0;
+/// A direction counts as sideways while its upward part is smaller than this.
+const SIDEWAYS_SLOPE: f64 = 0.7;
+/// Moving sideways, a bot ignores whatever touches only this much of the top of its box.
+const HEADROOM: f32 = 10.0;
+
+/// A bot with no floor this far below it is over a gap already, which is said to be this far away.
+const FLOOR_SEARCH_DEPTH: f32 = 60.0;
+const GAP_UNDERFOOT: f32 = 1.0;
+/// The floor ahead is probed at intervals of the first distance, as far as the second.
+const GAP_PROBE_INTERVAL: u8 = 8;
+const GAP_PROBE_RANGE: u8 = 100;
+/// Each probe starts this far above the last floor, and ends that and a barrier's height below it.
+const GAP_PROBE_MARGIN: f32 = 24.0;
+/// A floor is a gap if it lies lower than the last by this much more than a step.
+const GAP_DEPTH_BEYOND_STEP: f32 = 8.0;
+/// A gap is harmless if there is water this far below where the probe ended.
+const WATER_PROBE_DEPTH: f32 = 20.0;
+/// The first floor is taken to be this much higher than where it was found.
+const FLOOR_CLEARANCE: f32 = 1.0;
+/// A bot looks for a barrier as far ahead as it goes in this share of the time until it next thinks.
+const BARRIER_LOOKAHEAD: f64 = 0.5;
+
 pub struct Pilot<'a> {
     pub navigation: &'a mut Navigation,
     pub world: &'a dyn World,
@@ -34,8 +62,8 @@ impl<'a> Pilot<'a> {
         Some(Self {
             client: bot_client(state.body.client)?,
             origin: state.body.origin,
-            step_height: variables.value("sv_step", 18.0),
-            barrier_height: variables.value("sv_maxbarrier", 32.0),
+            step_height: variables.value("sv_step", DEFAULT_STEP_HEIGHT),
+            barrier_height: variables.value("sv_maxbarrier", DEFAULT_BARRIER_HEIGHT),
             result: MoveResult::default(),
             navigation,
             world,
@@ -100,7 +128,7 @@ impl<'a> Pilot<'a> {
         self.state.link_deadline = 0.0;
     }
 
-    /// The game does not count a bot that is about to land as on the ground, but moves do.
+    /// Counts a bot that is about to land as on the ground, although the game does not yet.
     pub fn feel_for_ground(&mut self) {
         let body = &self.state.body;
         if !self.is(MoveFlags::ON_GROUND)
@@ -122,19 +150,20 @@ impl<'a> Pilot<'a> {
     /// Reports an entity just ahead, and says whether there is one.
     pub fn check_ahead(&mut self, direction: Vec3) -> bool {
         let mut size = player_size(self.state.body.presence);
-        if f64::from(direction.z.abs()) < 0.7 {
+        if f64::from(direction.z.abs()) < SIDEWAYS_SLOPE {
             // Neither a step nor a low ceiling is in the way of a bot that moves sideways.
             size.min.z += self.step_height;
-            size.max.z -= 10.0;
+            size.max.z -= HEADROOM;
         }
-        let (end, mask) = (self.origin + direction * 3.0, OBSTACLES | Contents::BODY);
+        let (end, mask) = (self.origin + direction * FEELER_LENGTH, OBSTACLES | Contents::BODY);
         let trace = self.world.trace(self.origin, size, end, self.state.body.entity, mask);
         let Some(entity) = entity_hit(&trace) else { return false };
         (self.result.blocked, self.result.blocking_entity) = (1, entity.get());
         true
     }
 
-    /// Reports an entity just ahead, or else one that holds the bot up where no link starts.
+    /// Reports an entity just ahead. Failing that, in an area without links, reports the one that the
+    /// bot stands on.
     pub fn check_blocked(&mut self, direction: Vec3) {
         if !self.check_ahead(direction)
             && !self.navigation.area(self.state.area).has_links()
@@ -153,19 +182,22 @@ impl<'a> Pilot<'a> {
     pub fn distance_to_gap(&self, origin: Vec3, direction: Vec3) -> Option<f32> {
         let probe =
             |top: Vec3, depth: f32| self.sweep(top, top.with_z(top.z - depth), Presence::CROUCHING);
-        let below = probe(origin, 60.0);
+        let below = probe(origin, FLOOR_SEARCH_DEPTH);
         if below.fraction >= 1.0 {
-            return Some(1.0);
+            return Some(GAP_UNDERFOOT);
         }
-        let mut floor = below.end.z + 1.0;
-        for distance in (8..=100_u8).step_by(8).map(f32::from) {
-            let top = (origin + direction * distance).with_z(floor + 24.0);
-            let AreaTrace { start_solid: 0, end, .. } = probe(top, 48.0 + self.barrier_height)
+        let mut floor = below.end.z + FLOOR_CLEARANCE;
+        for distance in
+            (GAP_PROBE_INTERVAL..=GAP_PROBE_RANGE).step_by(GAP_PROBE_INTERVAL.into()).map(f32::from)
+        {
+            let top = (origin + direction * distance).with_z(floor + GAP_PROBE_MARGIN);
+            let AreaTrace { start_solid: 0, end, .. } =
+                probe(top, 2.0 * GAP_PROBE_MARGIN + self.barrier_height)
             else {
                 continue;
             };
-            if end.z < floor - self.step_height - 8.0 {
-                let bottom = self.world.point_contents(end.with_z(end.z - 20.0));
+            if end.z < floor - self.step_height - GAP_DEPTH_BEYOND_STEP {
+                let bottom = self.world.point_contents(end.with_z(end.z - WATER_PROBE_DEPTH));
                 return (!bottom.contains(Contents::WATER)).then_some(distance);
             }
             floor = end.z;
@@ -185,7 +217,7 @@ impl<'a> Pilot<'a> {
         found
     }
 
-    /// Feels up, forward for half a thought, and down again.
+    /// Sweeps the bot up, forward and down again. It is at a barrier if it lands higher than a step.
     fn find_barrier(&self, direction: Vec3, speed: f32) -> Option<AreaTrace> {
         let origin = self.origin;
         let feel = |start: Vec3, end: Vec3| {
@@ -194,7 +226,7 @@ impl<'a> Pilot<'a> {
         let above_a_step = |trace: &AreaTrace| trace.end.z - origin.z >= self.step_height;
         let top =
             feel(origin, origin.with_z(origin.z + self.barrier_height)).filter(above_a_step)?.end;
-        let reach = f64::from(self.state.body.think_time * speed) * 0.5;
+        let reach = f64::from(self.state.body.think_time * speed) * BARRIER_LOOKAHEAD;
         let ahead = Vec3::from_fn(|axis| {
             (f64::from(origin[axis]) + f64::from(direction[axis]) * reach) as f32
         });

@@ -14,6 +14,12 @@ pub const HARM: MoveEvents =
 const JUMP_FRAMES: i32 = 30;
 /// For how many tenths of a second a walk is simulated.
 const WALK_FRAMES: i32 = 2;
+/// A bot that jumps onto a barrier pushes on over it once it rises more slowly than this.
+const TOP_OF_JUMP_SPEED: f32 = 50.0;
+/// A simulated move starts this far above the bot, to be clear of the floor.
+const FLOOR_CLEARANCE: f32 = 0.5;
+/// A move must cover this share of the way that the bot would go, unhindered, until it next thinks.
+const MIN_PROGRESS: f32 = 0.5;
 
 impl Pilot<'_> {
     /// Moves in a direction and says so, unless that would hurt or lead nowhere.
@@ -27,7 +33,7 @@ impl Pilot<'_> {
             return self.hop_barrier(direction, speed)
                 || self.roam_on_foot(direction, speed, style);
         }
-        if self.is(MoveFlags::BARRIER_JUMP) && self.state.body.velocity.z < 50.0 {
+        if self.is(MoveFlags::BARRIER_JUMP) && self.state.body.velocity.z < TOP_OF_JUMP_SPEED {
             self.controls().push(direction, speed);
         }
         true
@@ -60,7 +66,7 @@ impl Pilot<'_> {
         let body = &self.state.body;
         let mut query = MoveQuery {
             player: body.entity,
-            origin: self.origin.with_z(self.origin.z + 0.5),
+            origin: self.origin.with_z(self.origin.z + FLOOR_CLEARANCE),
             presence,
             on_ground: true,
             velocity: body.velocity,
@@ -74,7 +80,8 @@ impl Pilot<'_> {
             (query.wish.z, query.wish_frames, query.frames) = (FULL_SPEED, 1, JUMP_FRAMES);
             query.stop_at |= MoveEvents::HIT_GROUND;
         }
-        // A stuck simulation counts as ending at the map's origin, which lets the bot try anyway.
+        // A simulation that gets stuck gives the default outcome, which ends at the map's origin.
+        // That counts as progress, so the bot tries the move anyway.
         let outcome = self.navigation.predict_move(self.world, &query).unwrap_or_default();
         let lands_at_an_edge = || {
             let mut ways = [outcome.velocity.normalized(), direction].into_iter();
@@ -84,6 +91,6 @@ impl Pilot<'_> {
             || outcome.event.intersects(HARM)
             || outcome.event.contains(MoveEvents::HIT_GROUND) && lands_at_an_edge();
         let progress = (outcome.end - self.origin).with_z(0.0).length();
-        !dangerous && progress >= speed * body.think_time * 0.5
+        !dangerous && progress >= speed * body.think_time * MIN_PROGRESS
     }
 }

@@ -4,14 +4,20 @@ use q3_abi::EntityNum;
 use q3_abi::bot::{Goal, MoveFlags, MoveResult, MoveResultFlags, TravelFlags};
 
 use super::choice::Choice;
+use super::geometry::Braking;
 use super::pilot::Pilot;
-use crate::actions::FULL_SPEED;
 use crate::navigation::{AreaNum, Link, ModelKind, TravelKind, is_swimming};
 
 /// How many areas behind a flying bot are searched for the pad that threw it.
 const MAX_AREAS_BEHIND: usize = 16;
 /// How many more seconds a bot that stands on its ride waits for it to arrive.
 const RIDE_PATIENCE: f32 = 5.0;
+/// Each second for which a bot is blocked takes this many more from the time that it gives a link.
+const BLOCKED_IMPATIENCE: f32 = 10.0;
+/// A bot that would near its goal more slowly than this has arrived, and stands still.
+const MIN_CLOSING_SPEED: f32 = 10.0;
+/// A flying bot looks for a jump pad as far back as it came in this many times its think time.
+const THINKS_BEHIND: f32 = 2.0;
 
 impl Pilot<'_> {
     /// Takes the step, and gives its result and the kind of link that it was on.
@@ -50,7 +56,7 @@ impl Pilot<'_> {
             };
         self.result.travel_type = link.travel_type;
         if self.result.blocked != 0 {
-            self.state.link_deadline -= 10.0 * self.state.body.think_time;
+            self.state.link_deadline -= BLOCKED_IMPATIENCE * self.state.body.think_time;
         }
         Some(link)
     }
@@ -102,7 +108,8 @@ impl Pilot<'_> {
             };
         (self.state.last_goal, self.state.last_area) = (goal_area, area);
         if let Some(link) = &choice.link {
-            // The game hears what the bot stands on only when it has nowhere to go from there.
+            // This clears the flags for standing on a mover. As in ioquake3, the game sees them only
+            // when the bot finds no link.
             self.result = MoveResult::default();
             self.travel(link);
         } else {
@@ -147,9 +154,9 @@ impl Pilot<'_> {
         let kind = if swimming { TravelKind::Swim } else { TravelKind::Walk };
         self.result = MoveResult { travel_type: kind as i32, ..MoveResult::default() };
         let heading = self.heading(goal.origin);
-        let speed = heading.easing(FULL_SPEED, 4.0, 100.0);
+        let speed = heading.speed(Braking::GENTLE);
         self.check_blocked(heading.direction);
-        self.go(heading.direction, if speed < 10.0 { 0.0 } else { speed });
+        self.go(heading.direction, if speed < MIN_CLOSING_SPEED { 0.0 } else { speed });
         if swimming {
             self.face(heading.direction, MoveResultFlags::SWIM_VIEW);
         }
@@ -166,10 +173,10 @@ impl Pilot<'_> {
         Some(link)
     }
 
-    /// The pad that the bot passed in its last two thoughts, whether it meant to or not.
+    /// The jump pad that has just thrown the bot, whether or not the bot meant to step on it.
     fn jump_pad_behind(&self) -> Option<(AreaNum, Link)> {
         let (navigation, body) = (&*self.navigation, &self.state.body);
-        let earlier = self.origin + body.velocity * (-2.0 * body.think_time);
+        let earlier = self.origin + body.velocity * (-THINKS_BEHIND * body.think_time);
         let passed = navigation.areas_along(self.origin, earlier, MAX_AREAS_BEHIND).into_iter();
         passed.filter(|&(area, _)| navigation.area(area).is_jump_pad()).find_map(|(pad, _)| {
             let mut links =

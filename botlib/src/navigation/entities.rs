@@ -80,7 +80,8 @@ impl Entities {
             self.withdraw(entity);
             self.placed.set(entity, true);
         }
-        // A model is always taken, since the game may make it solid between two reports.
+        // A door or platform always counts as an obstacle, since the game may make it solid before
+        // it next reports it.
         if self.placed.contains(entity)
             && !self.obstructing.contains(entity)
             && (update.details.solid == EntityDetails::SOLID_MODEL

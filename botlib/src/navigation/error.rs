@@ -4,7 +4,7 @@
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LoadError {
     /// The map comes without one.
-    #[error("there is no such file; compile one from the map with bspc")]
+    #[error("there is no such file")]
     Missing,
     /// It does not begin like a navigation file.
     #[error("it is not an AAS file")]
@@ -13,9 +13,7 @@ pub enum LoadError {
     #[error("it is AAS version {0}, not 4 or 5")]
     Version(i32),
     /// The map has changed since it was compiled.
-    #[error(
-        "it was compiled for a map with checksum {file}, not {map}; compile it again with bspc"
-    )]
+    #[error("it was compiled for a map with checksum {file}, not {map}")]
     Stale {
         /// The checksum in the file.
         file: i32,
@@ -23,7 +21,7 @@ pub enum LoadError {
         map: i32,
     },
     /// The compiler stopped before this part.
-    #[error("it has no {0}; compile it again with bspc")]
+    #[error("it has no {0}")]
     Unfinished(&'static str),
     /// It has more of something than the limit allows.
     #[error("it has {count} {what}, and the limit is {limit}")]

@@ -131,9 +131,7 @@ impl<'a, T: Pod> Lump<'a, T> {
         let bytes = rest.get(..length as usize).ok_or_else(|| {
             LoadError::corrupt(format_args!("the {name} reach past the end of the file"))
         })?;
-        if !bytes.len().is_multiple_of(size_of::<T>()) {
-            return Err(LoadError::corrupt(format_args!("the {name} end in half a record")));
-        }
+        // Bytes after the last whole record are ignored, here as in other servers.
         let lump = Self { name, bytes, holds: PhantomData };
         LoadError::check_limit(name, lump.len(), limit)?;
         Ok(lump)
@@ -147,10 +145,18 @@ impl<'a, T: Pod> Lump<'a, T> {
         self.bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned)
     }
 
-    /// Checks that this lump has the records from `first` on.
+    /// Every record, with zeros for the placeholder, whose contents mean nothing.
+    pub fn with_blank_placeholder(self) -> impl Iterator<Item = T> + use<'a, T> {
+        self.iter()
+            .enumerate()
+            .map(|(number, record)| if number == 0 { T::zeroed() } else { record })
+    }
+
+    /// Checks that this lump has the records from `first` on. An empty list may start anywhere.
     pub fn range(self, first: i32, count: i32) -> Result<Range<usize>, LoadError> {
         match (usize::try_from(first), usize::try_from(count)) {
             (Ok(first), Ok(count)) if first + count <= self.len() => Ok(first..first + count),
+            (_, Ok(0)) => Ok(0..0),
             _ => Err(self.lacks(first, count)),
         }
     }

@@ -41,7 +41,8 @@ impl Navigation {
     }
 
     pub(super) fn find_jump_pads(&self, world: &dyn World) -> Vec<JumpPad> {
-        // Reversed, so that the first entity with a name keeps it.
+        // Later entries overwrite earlier ones, so reverse the order: of two entities with one
+        // name, the first must win.
         let targets: FxHashMap<&[u8], MapEntity<'_>> = (self.map_entities.iter().rev())
             .filter_map(|entity| Some((entity.text("targetname")?, entity)))
             .collect();

@@ -106,9 +106,12 @@ impl Navigation {
             let steps = [-radius, 0.0, radius];
             steps.into_iter().flat_map(move |x| steps.map(|y| origin + Vec3::new(x, y, height)))
         };
+        let widest = DISTANCES[DISTANCES.len() - 1];
+        let all = Bounds::new(Vec3::new(-widest, -widest, 0.0), Vec3::splat(widest));
+        let (tree, entrance) = (&self.map.tree, self.map.tree.above(all.translated(origin)));
         (DISTANCES.into_iter())
             .flat_map(|height| DISTANCES.into_iter().flat_map(move |radius| ring(radius, height)))
-            .find_map(|spot| Some((self.area_at(spot).found()?, spot)))
+            .find_map(|spot| Some((tree.area_under(entrance, spot).found()?, spot)))
     }
 
     /// Whether a player at `origin` can climb.

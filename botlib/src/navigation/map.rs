@@ -31,7 +31,7 @@ impl Map {
         }
         let areas = read_areas(file)?;
         let mut links = Vec::with_capacity(file.links.len());
-        for (number, record) in (0..).zip(file.links.iter()) {
+        for (number, record) in (0..).zip(file.links.with_blank_placeholder()) {
             links.push(Link::read(file, LinkNum(number), record)?);
         }
         let rides = links.iter().skip(1).filter(|link| link.kind.is_ride());
@@ -61,7 +61,7 @@ impl Map {
 
 fn read_areas(file: &File<'_>) -> Result<Vec<Area>, LoadError> {
     let shapes = file.shapes.slice(0, file.areas.len() as i32)?;
-    file.links.check_shares(file.areas.iter().map(|area| area.link_count))?;
+    file.links.check_shares(file.areas.iter().skip(1).map(|area| area.link_count))?;
     let mut areas = Vec::with_capacity(file.areas.len());
     areas.push(Area::SOLID);
     for (record, shape) in file.areas.iter().zip(shapes.iter()).skip(1) {

@@ -292,7 +292,7 @@ impl Simulation<'_> {
         let holds = |contents: AreaContents| self.navigation.area(area).contents.contains(contents);
         let events = [
             (MoveEvents::ENTER_AREA, area == self.query.stop_area),
-            // The first frame may be the launch from a pad.
+            // A pad in the first frame does not count, since the move may start on one.
             (MoveEvents::TOUCH_JUMP_PAD, self.frame > 0 && holds(AreaContents::JUMP_PAD)),
             (MoveEvents::TOUCH_TELEPORTER, holds(AreaContents::TELEPORTER)),
             (MoveEvents::TOUCH_CLUSTER_PORTAL, holds(AreaContents::CLUSTER_PORTAL)),
@@ -306,7 +306,8 @@ impl Simulation<'_> {
         };
         let (start, end) = (self.origin, self.trace.end);
         let Some(fraction) = entry_into(origins_touching(bounds, self.presence), start, end) else {
-            // A player that aims for a box does not slide: it waits at a wall for the next frame.
+            // A move that is to stop at a box does not slide along walls. Marking the sweep as
+            // complete leaves the player at the wall until the next frame.
             self.trace.fraction = 1.0;
             return Continue(());
         };

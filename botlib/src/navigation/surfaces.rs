@@ -1,7 +1,8 @@
 //! The little that bots need from the faces around areas.
 //!
-//! The file's vertices, edges and faces are checked, reduced to this, and dropped. An optimised
-//! file has only its ladder faces, so its areas have no neighbours and no volume.
+//! The file's vertices, edges and faces are reduced to this and dropped. Only those that are read
+//! are checked, since a flaw in the rest does no harm. An optimised file has only its ladder faces,
+//! so its areas have no neighbours and no volume.
 
 use q3_abi::bot::AreaFlags;
 use q3_base::Vec3;
@@ -37,7 +38,7 @@ pub struct Surfaces {
 
 impl Surfaces {
     pub fn read(file: &File<'_>, areas: &[Area]) -> Result<Self, LoadError> {
-        check_geometry(file)?;
+        file.area_faces.check_shares(file.shapes.iter().skip(1).map(|shape| shape.face_count))?;
         let mut surfaces = Self::default();
         let mut reader = FaceReader { file, edges_left: 4 * file.face_edges.len() };
         for ((number, area), shape) in (0..).zip(areas).zip(file.shapes.iter()).skip(1) {
@@ -46,6 +47,7 @@ impl Surfaces {
             for face in faces.iter() {
                 let FaceRecord { front_area, back_area, .. } = reader.face(face)?;
                 let other = if front_area == number.get() { back_area } else { front_area };
+                file.areas.index(other)?;
                 surfaces
                     .neighbours
                     .extend(AreaNum::new(other).found().map(|other| [number, other]));
@@ -78,23 +80,6 @@ impl Surfaces {
     pub fn jump_pad_volume(&self, area: AreaNum) -> Option<f32> {
         self.jump_pad_volumes.get(&area).copied()
     }
-}
-
-fn check_geometry(file: &File<'_>) -> Result<(), LoadError> {
-    // The placeholder edge names vertex 0 even in a file without vertices.
-    for vertex in file.edges.iter().skip(1).flatten() {
-        file.vertices.index(vertex)?;
-    }
-    for edge in file.face_edges.iter() {
-        file.edges.index(edge.saturating_abs())?;
-    }
-    for face in file.faces.iter() {
-        file.planes.index(face.plane)?;
-        file.face_edges.range(face.first_edge, face.edge_count)?;
-        file.areas.index(face.front_area)?;
-        file.areas.index(face.back_area)?;
-    }
-    file.area_faces.check_shares(file.shapes.iter().map(|shape| shape.face_count))
 }
 
 struct FaceReader<'a> {

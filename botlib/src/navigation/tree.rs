@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use q3_base::{Bounds, Vec3};
 use rustc_hash::FxHashSet;
 
-use super::file::{File, NodeRecord};
+use super::file::{File, NodeRecord, PlaneRecord};
 use super::{AreaNum, LoadError};
 
 /// Queries recurse at most once for each level. OpenArena's deepest tree has 268.
@@ -37,7 +37,12 @@ pub struct Node {
 impl Node {
     fn read(file: &File<'_>, record: NodeRecord) -> Result<Self, LoadError> {
         let plane = file.planes.get(record.plane)?;
-        file.planes.index(record.plane ^ 1)?;
+        for number in [record.plane, record.plane ^ 1] {
+            let PlaneRecord { normal, distance, .. } = file.planes.get(number)?;
+            if !(normal.length_squared() + distance).is_finite() {
+                return Err(LoadError::corrupt(format_args!("plane {number} is not finite")));
+            }
+        }
         for child in record.children {
             if child > 0 {
                 file.nodes.index(child)
@@ -61,6 +66,15 @@ impl Node {
         point.dot(self.normal) - self.distance
     }
 
+    /// The heights of a box's hindmost and foremost corners.
+    #[inline]
+    fn heights_of(&self, &Bounds { min, max }: &Bounds) -> (f32, f32) {
+        let corner = |along: Vec3, against: Vec3| {
+            Vec3::from_fn(|axis| if self.normal[axis] < 0.0 { against[axis] } else { along[axis] })
+        };
+        (self.height_of(corner(min, max)), self.height_of(corner(max, min)))
+    }
+
     /// The child that holds a point at this height, then the other.
     #[inline]
     pub fn near_and_far(&self, height: f32) -> (Child, Child) {
@@ -77,15 +91,9 @@ pub struct Tree {
 
 impl Tree {
     pub fn read(file: &File<'_>) -> Result<Self, LoadError> {
-        let mut normals = Vec::with_capacity(file.planes.len());
-        for (number, plane) in file.planes.iter().enumerate() {
-            if !(plane.normal.length_squared() + plane.distance).is_finite() {
-                return Err(LoadError::corrupt(format_args!("plane {number} is not finite")));
-            }
-            normals.push(plane.normal);
-        }
+        let normals = file.planes.iter().map(|plane| plane.normal).collect();
         let mut nodes = Vec::with_capacity(file.nodes.len());
-        for record in file.nodes.iter() {
+        for record in file.nodes.with_blank_placeholder() {
             nodes.push(Node::read(file, record)?);
         }
         let tree = Self { root: Child(file.nodes.index(1)? as i32), nodes, normals };
@@ -120,7 +128,24 @@ impl Tree {
     }
 
     pub fn area_at(&self, point: Vec3) -> AreaNum {
+        self.area_under(self.root, point)
+    }
+
+    /// The lowest place in the tree that [`Self::area_at`] passes for every point of a box.
+    pub fn above(&self, bounds: Bounds) -> Child {
         let mut child = self.root;
+        while let Some(node) = self.node(child) {
+            child = match node.heights_of(&bounds) {
+                (lowest, _) if lowest > 0.0 => node.front,
+                (_, highest) if highest <= 0.0 => node.back,
+                _ => break,
+            };
+        }
+        child
+    }
+
+    /// The area of a point that is known to lie under `child`.
+    pub fn area_under(&self, mut child: Child, point: Vec3) -> AreaNum {
         while let Some(node) = self.node(child) {
             child = if node.height_of(point) > 0.0 { node.front } else { node.back };
         }
@@ -182,14 +207,8 @@ impl Tree {
 
     fn collect_leaves(&self, mut child: Child, bounds: &Bounds, areas: &mut Vec<AreaNum>) {
         while let Some(node) = self.node(child) {
-            let corner = |along: Vec3, against: Vec3| {
-                Vec3::from_fn(
-                    |axis| if node.normal[axis] < 0.0 { against[axis] } else { along[axis] },
-                )
-            };
-            let in_front = node.height_of(corner(bounds.max, bounds.min)) >= 0.0;
-            let behind = node.height_of(corner(bounds.min, bounds.max)) < 0.0;
-            child = match (in_front, behind) {
+            let (lowest, highest) = node.heights_of(bounds);
+            child = match (highest >= 0.0, lowest < 0.0) {
                 (false, false) => return,
                 (false, true) => node.back,
                 (true, false) => node.front,

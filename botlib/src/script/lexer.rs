@@ -116,7 +116,7 @@ fn run(text: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
 }
 
 fn punctuation(text: &[u8]) -> Result<usize, Problem> {
-    // Most marks in a file are these, which begin no longer one.
+    // These are the commonest marks, and no longer mark starts with one, so skip the search.
     if b"(),;{}[]$".contains(&text[0]) {
         return Ok(1);
     }
@@ -198,7 +198,7 @@ fn escape(text: &[u8]) -> (u8, usize) {
         [b'f', ..] => 0x0c,
         [itself @ (b'\\' | b'\'' | b'"' | b'?'), ..] => itself,
         [b'x', ref digits @ ..] => {
-            // ioquake3 reads on through every letter, not only to `f`.
+            // ioquake3 takes every letter for a hexadecimal digit, not only `a` to `f`.
             let (byte, length) = numeric(digits, 36, 16);
             return (byte, length + 1);
         }

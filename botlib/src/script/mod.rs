@@ -2,8 +2,8 @@
 //!
 //! Characters, weights, chats and the lists of items and weapons share one syntax: C's tokens and
 //! comments, `#include`, `#define` with arguments, `#if` and its kin, and two ways to calculate,
-//! `$evalint(...)` and `$evalfloat(...)`. A [`Loader`] precompiles a file into a [`Script`], a flat
-//! list of tokens, and each kind of file parses that through a [`Reader`].
+//! `$evalint(...)` and `$evalfloat(...)`. A [`Loader`] precompiles a file into a `Script`, a flat
+//! list of tokens, and each kind of file parses that through a `Reader`.
 //!
 //! A mistake ends the list where it stands and is reported by whoever reads that far, so one in a
 //! part of the file that nobody needs does no harm.

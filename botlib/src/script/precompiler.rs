@@ -117,7 +117,8 @@ impl Precompiler {
     fn next_on_line(&mut self) -> Result<Option<Token>> {
         let mut widest = Gap::Blanks;
         loop {
-            // Errors must name the directive's line, so the lexer does not stay on the next.
+            // Remember the lexer, to put it back if the next token is on another line. Errors must
+            // still name the directive's line.
             let before = self.open_files.last().map(|file| file.lexer);
             let was_pending = !self.pending.is_empty();
             match self.next()? {

@@ -71,10 +71,12 @@ impl Iterator for Source {
         let line_at = |index| tokens.get(index).map_or(self.script.last_line, |t: &Token| t.line);
         let Some(token) = tokens.get(self.position) else {
             self.line = self.script.last_line;
-            self.script.mistake.take().inspect(|mistake| tracing::error!("{mistake}"));
+            if let Some(mistake) = self.script.mistake.take() {
+                tracing::error!("{mistake}");
+            }
             return None;
         };
-        // After a string, ioquake3 has already looked at the next token to see if it is one too.
+        // ioquake3 joins adjacent strings, so after a string it reports the next token's line.
         self.line = line_at(self.position + usize::from(token.kind == Kind::String));
         self.position += 1;
         Some(self.describe(token))

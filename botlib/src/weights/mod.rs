@@ -74,7 +74,8 @@ impl Weight {
             Some(0) => return cases[0].weight.evaluate(inventory, doubt),
             Some(index) => (&cases[index - 1], &cases[index]),
         };
-        // ioquake3 is never in doubt about a switch in the upper case, and bots are tuned to that.
+        // ioquake3 adds no randomness when the upper case is a nested switch, and bots' weights are
+        // tuned to that.
         let is_leaf = !matches!(upper.weight, Self::Switch { .. });
         let high = upper.weight.evaluate(inventory, doubt.as_deref_mut().filter(|_| is_leaf));
         if upper.below == DEFAULT_CASE {

@@ -53,13 +53,39 @@ fn each_kind_of_reference_is_checked() {
 }
 
 #[test]
+fn flaws_in_what_bots_never_read_change_nothing() {
+    let flaws: [fn(&mut Corridor); 8] = [
+        |file| file.0[LINKS][0].fill(-1),
+        |file| file.0[NODES][0].fill(99),
+        |file| file.0[AREAS][0].fill(99),
+        |file| file.0[LINKS].push(vec![7]),
+        |file| file.0[EDGES].push(vec![-1, 99]),
+        |file| file.0[FACES].push(vec![-1; 6]),
+        |file| file.0[SHAPES][2][2] = -1,
+        |file| _ = file.add_plane(Vec3::UP, f32::NAN),
+    ];
+    let time = |file: &Corridor| {
+        let [from, goal] = [1, 2].map(AreaNum::new);
+        let mut navigation = file.load();
+        assert_eq!(navigation.area_at(middle(1)), from);
+        navigation.travel_time(from, Some(middle(1)), goal, TravelFlags::all())
+    };
+    let clean = || Corridor::crossed_by(Walk).with_ladder();
+    for flaw in flaws {
+        let mut file = clean();
+        flaw(&mut file);
+        assert_eq!(time(&file), Some(time(&clean()).expect("a route")));
+    }
+}
+
+#[test]
 fn unfinished_and_oversized_files_are_refused() {
     let mut file = Corridor::crossed_by(Walk);
     file.0[PORTALS] = vec![vec![0; 5]; 4097];
     assert_eq!(refusal(&file.bytes()), "it has 4097 portals, and the limit is 4096");
     file.0[PORTALS].truncate(1);
     file.0[LINKS].clear();
-    assert_eq!(refusal(&file.bytes()), "it has no links; compile it again with bspc");
+    assert_eq!(refusal(&file.bytes()), "it has no links");
     let deep = Corridor::new(1024, &[]).bytes();
     assert_eq!(refusal(&deep), "it has 1025 levels in its tree, and the limit is 1024");
 }

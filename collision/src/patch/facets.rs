@@ -66,8 +66,7 @@ impl PatchMaker {
             return Err(PatchFault::NotFinite);
         }
         let mesh = Mesh::new(points, width)?;
-        self.mesh_points_in_map +=
-            (mesh.columns.len() * mesh.columns[0].len()).max(points.len() / 4);
+        self.mesh_points_in_map += mesh.points().len().max(points.len() / 4);
         if self.mesh_points_in_map > MAX_MESH_POINTS_IN_MAP {
             let what = "mesh points, counting the patches before it";
             return Err(PatchFault::TooMany { what, limit: MAX_MESH_POINTS_IN_MAP });
@@ -248,7 +247,8 @@ fn edge_bevels(
     along: Vec3,
     axis: usize,
 ) -> impl Iterator<Item = Plane> {
-    // Negating one face would give the other with the wrong signs on its zeros.
+    // Each face is worked out separately. Negating one to get the other would turn 0.0 into -0.0,
+    // and traces report those bits.
     let face = move |sign: f32| {
         let (normal, length) =
             along.cross(Plane::axial(axis, sign, 0.0).normal).direction_and_length();

@@ -19,6 +19,7 @@ use q3_base::Bounds;
 pub(crate) use self::facets::PatchMaker;
 use crate::lanes::{FourPlanes, in_fours, set_bits};
 use crate::map::Options;
+use crate::matter::{Face, Piece};
 use crate::plane::{Heights, Plane, Span};
 use crate::probe::Probe;
 use crate::sieve::{Reaches, Sieve};
@@ -78,6 +79,16 @@ pub(crate) struct Patch {
 }
 
 impl Patch {
+    /// Each facet, as the space behind its surface and its borders.
+    pub fn pieces(&self) -> impl Iterator<Item = Piece> {
+        self.facets.iter().map(|facet| {
+            let borders = self.borders(facet).iter().map(|border| border.facing_out(&self.planes));
+            let planes = iter::once(self.planes[usize::from(facet.surface)]).chain(borders);
+            let faces = planes.map(|plane| Face::new(plane, self.surface_flags)).collect();
+            Piece { contents: self.contents, bounds: self.bounds, faces }
+        })
+    }
+
     /// Shortens `trace` if a moving probe meets the patch sooner.
     #[inline]
     pub fn clip(&self, probe: &Probe, sieve: &impl Sieve, options: Options, trace: &mut Trace) {
@@ -116,7 +127,8 @@ impl Patch {
         nearest
     }
 
-    /// The plane's kind and sign bits stay as they were.
+    /// Writes a hit into `trace`. As in ioquake3, the plane's kind and sign bits are left as they
+    /// were.
     #[inline]
     pub fn record(&self, FacetHit { fraction, plane }: FacetHit, trace: &mut Trace) {
         if fraction < trace.fraction {

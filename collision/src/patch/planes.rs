@@ -18,8 +18,8 @@ pub(super) const ON_PLANE: f32 = 0.1;
 /// Normals at most this far apart on every axis are the same.
 pub(super) const SAME_NORMAL: f32 = 0.0001;
 const SAME_DISTANCE: f32 = 0.02;
-// ioquake3 compares with these limits in `f64`. The way that each rounds decides which
-// comparison in `f32` means the same.
+// ioquake3 compares with these limits in `f64`, and we in `f32`. Whether `<` or `<=` gives the same
+// answer depends on whether the limit was rounded up or down, so check that here.
 const _: () = assert!(
     ON_PLANE as f64 > 0.1 && (SAME_NORMAL as f64) < 0.0001 && (SAME_DISTANCE as f64) < 0.02
 );
@@ -90,7 +90,8 @@ impl PlaneSet {
         }
     }
 
-    /// The first plane that passes a test made four at a time, and then one of its own.
+    /// The first plane that passes two tests: a quick one, made on four planes at once, and then a
+    /// full one.
     #[inline]
     fn first(
         &self,

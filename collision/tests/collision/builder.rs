@@ -78,7 +78,7 @@ impl Bsp {
         self.lump(Lump::Planes).len() as i32 / 4 - 1
     }
 
-    fn brush(&mut self, bounds: Bounds, shader: i32, slope: Option<(Vec3, f32)>) {
+    pub fn brush(&mut self, bounds: Bounds, shader: i32, slope: Option<(Vec3, f32)>) {
         let first = self.lump(Lump::BrushSides).len() as i32 / 2;
         let axial = (0..3).flat_map(|axis| {
             let along = |sign| Vec3::from_fn(|other| if other == axis { sign } else { 0.0 });
@@ -100,12 +100,12 @@ impl Bsp {
         self.lump(Lump::Surfaces).extend([&[STONE, -1, 2, first][..], &[0; 20], &size].concat());
     }
 
-    fn node(&mut self, normal: Vec3, distance: f32, [front, back]: [i32; 2]) {
+    pub fn node(&mut self, normal: Vec3, distance: f32, [front, back]: [i32; 2]) {
         let plane = self.plane(normal, distance);
         self.lump(Lump::Nodes).extend([plane, front, back, 0, 0, 0, 0, 0, 0]);
     }
 
-    fn leaf(&mut self, cluster: i32, brushes: &[i32], surfaces: &[i32]) {
+    pub fn leaf(&mut self, cluster: i32, brushes: &[i32], surfaces: &[i32]) {
         self.lump(Lump::Leaves).extend([cluster, cluster % 3, 0, 0, 0, 0, 0, 0]);
         for (lump, members) in [(Lump::LeafSurfaces, surfaces), (Lump::LeafBrushes, brushes)] {
             let run = [self.lump(lump).len() as i32, members.len() as i32];
@@ -114,7 +114,7 @@ impl Bsp {
         }
     }
 
-    fn model(&mut self, Bounds { min, max }: Bounds, first_brush: i32, brushes: i32) {
+    pub fn model(&mut self, Bounds { min, max }: Bounds, first_brush: i32, brushes: i32) {
         let corners = [min, max].into_iter().flat_map(Vec3::to_array).map(float);
         self.lump(Lump::Models).extend(corners.chain([0, 0, first_brush, brushes]));
     }

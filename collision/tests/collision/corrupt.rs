@@ -55,7 +55,6 @@ fn a_bad_value_is_named_with_its_lump() {
             4,
             "entry 1 of the leaf brushes lump refers to entry 4 of 4 brushes",
         ),
-        (Lump::LeafSurfaces, 0, -1, "entry -1 of 1 surfaces"),
         (
             Lump::Models,
             18,

@@ -3,5 +3,6 @@
 mod answers;
 mod builder;
 mod corrupt;
+mod flaws;
 mod queries;
 mod real_maps;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::Value;
 
 /// Each flag that a declaration may carry, and what it means to an operator.
-pub const FLAGS: [(&str, &str); 18] = [
+pub const FLAGS: [(&str, &str); 19] = [
     ("archive", "Saved when it changes, in the game's `q3config_server.cfg`."),
     ("per_host", "When saved, it is kept once for the host instead of once per game."),
     ("serverinfo", "Sent to players and server browsers."),
@@ -15,10 +15,11 @@ pub const FLAGS: [(&str, &str); 18] = [
     ("userinfo", "Part of the userinfo string."),
     ("latched", "A new value waits for a restart."),
     ("command_line", "Can be set only while the server starts."),
+    ("before_configs", "Can be set only on the command line or in the environment."),
     ("read_only", "Only the server and the game can change it."),
     ("server_owned", "Only the server can change it."),
     ("protected", "A mod cannot change it."),
-    ("hidden", "A mod can neither read nor change it."),
+    ("hidden", "A mod can neither read nor change it, and rcon cannot change it."),
     ("secret", "Never shown: it reads as `********` when set."),
     ("cheat", "Can be changed only while cheats are on."),
     ("developer", "Can be changed only in developer mode."),

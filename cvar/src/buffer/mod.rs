@@ -1,31 +1,38 @@
 //! The queue of console commands.
 //!
-//! It holds pieces of text, each with its origin and a read position, so inserting a config moves
-//! nothing and running one is linear in its size. `exec` and `vstr` insert at the front, and what
-//! they insert is one level deeper than the command that asked. A script that calls itself is
-//! stopped by its depth, or by the total that it has inserted. A `wait` lets the server run, so it
-//! forgives both, and a loop that waits can go on for ever.
+//! Each line from the console, the command line as a whole, and what the game sends in one frame is
+//! a script. Scripts run one after another, but one that meets a `wait` steps aside, and holds up
+//! only itself. If it is a loop, the text that called it goes on without it.
+//!
+//! `exec` and `vstr` insert at the front of their own script, one level deeper. A script that calls
+//! itself is stopped by its depth, or by the total that it has inserted. A `wait` lets the server
+//! run, so it resets both, and a loop that waits can go on for ever.
 
 mod decode;
+mod foresight;
 mod hints;
 mod origin;
+mod piece;
 mod syntax;
+mod tidy;
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
-use q3_base::{ByteSlice, Words};
+use q3_base::Words;
 
 pub use decode::config as decode_text;
+pub use foresight::Callee;
 pub use hints::Hint;
-pub use origin::Origin;
-use syntax::Dialect;
-pub use syntax::operator_words;
+pub use origin::{Author, Origin, ScriptId};
+use piece::{Kind, Piece};
+pub use tidy::{is_set_command, operator_words, without_equals};
 
 /// What may be queued at once, and what one command may expand to between waits. The largest real
 /// configs are a hundredth of this.
 const MAX_BYTES: usize = 16 << 20;
-/// What a piece costs beyond its text, so that empty ones count too.
-const PIECE_COST: usize = 128;
+/// The most scripts that wait at once, of the game's and of the operator's.
+const MAX_WAITING: usize = 256;
 /// Real configs nest a few levels, but a chain of `vstr`s goes one deeper with each link.
 const MAX_DEPTH: u16 = 256;
 /// The rest waits for the next frame, so that a game that keeps adding commands cannot stop the
@@ -44,6 +51,9 @@ pub enum BufferError {
     /// A script keeps growing. What was left of it has been dropped.
     #[error("stopped a script that ran over {} MiB of commands with no wait", MAX_BYTES >> 20)]
     TooLong,
+    /// Too many scripts are waiting. This one has been dropped.
+    #[error("stopped a script because {MAX_WAITING} others are waiting")]
+    TooMany,
     /// The file holds a NUL byte, or broken UTF-16.
     #[error("it is not a text file; save it as UTF-8")]
     NotText,
@@ -60,70 +70,39 @@ pub struct Command {
     pub hints: Vec<Hint>,
 }
 
-#[derive(Debug)]
-enum Content {
-    Text { text: Vec<u8>, read: usize, dialect: Dialect, is_config: bool },
-    Words(Words),
+/// Commands that run in order.
+#[derive(Debug, Default)]
+struct Script {
+    id: ScriptId,
+    pieces: VecDeque<Piece>,
+    /// Whether the game set it running.
+    is_games: bool,
+    /// The name of the loop that it is.
+    loop_name: Option<Rc<[u8]>>,
+    /// How many times it has waited.
+    waits: u64,
+    /// The cost of all that it has inserted since its last wait or its last command of depth 0.
+    expanded: usize,
+    /// The frame in which it goes on, while it waits.
+    wakes_in: u64,
 }
 
-#[derive(Debug)]
-struct Piece {
-    content: Content,
-    origin: Origin,
-}
-
-impl Piece {
-    fn text(text: Vec<u8>, dialect: Dialect, origin: Origin) -> Self {
-        Self { content: Content::Text { text, read: 0, dialect, is_config: false }, origin }
-    }
-
-    fn is_config(&self) -> bool {
-        matches!(self.content, Content::Text { is_config: true, .. })
-    }
-
+impl Script {
     fn cost(&self) -> usize {
-        PIECE_COST
-            + match &self.content {
-                Content::Text { text, .. } => text.len(),
-                Content::Words(words) => words.line().len(),
-            }
-    }
-
-    /// The next command, which may have no words, and whether it was the last.
-    fn take(&mut self) -> (Command, bool) {
-        let origin = self.origin.clone();
-        match &mut self.content {
-            Content::Words(words) => {
-                (Command { words: words.clone(), origin, hints: vec![] }, true)
-            }
-            Content::Text { text, read, dialect, is_config } => {
-                let rest = &text[*read..];
-                let (line, used) = syntax::first_command(rest, *dialect);
-                if *is_config {
-                    self.origin.advance(rest[..used].iter().filter(|&&it| it == b'\n').count());
-                }
-                *read += used;
-                let (words, hints) = match dialect {
-                    Dialect::Game => (Words::parse(line), Vec::new()),
-                    Dialect::Operator => (operator_words(line), Hint::find(line)),
-                };
-                (Command { words, origin, hints }, *read == text.len())
-            }
-        }
+        self.pieces.iter().map(Piece::cost).sum()
     }
 }
 
-/// Commands that wait to be run. Each frame, call [`Iterator::next`] until it gives `None`.
+/// Commands that wait to be run. [`Iterator::next`] gives those that can run in this frame.
 #[derive(Debug, Default)]
 pub struct CommandBuffer {
-    pieces: VecDeque<Piece>,
-    /// The cost of `pieces`.
+    /// The first is running. It stays after its last command, which may yet insert more.
+    ready: VecDeque<Script>,
+    waiting: Vec<Script>,
+    /// The cost of all their pieces.
     queued: usize,
-    /// The cost of all that the running script has inserted since it began or last waited.
-    expanded: usize,
-    frames_to_wait: u32,
-    /// How many waits there have been. A depth from before the last one no longer counts.
-    waits: u64,
+    last_id: u64,
+    frame: u64,
     run_this_frame: u32,
 }
 
@@ -133,80 +112,165 @@ impl CommandBuffer {
         Self::default()
     }
 
-    /// Whether nothing is queued.
+    /// Whether nothing is queued, not even for a later frame.
     pub fn is_empty(&self) -> bool {
-        self.pieces.is_empty()
+        self.queued == 0
     }
 
-    /// Queues `text` last. The game may send one command in several parts.
+    /// Whether there are commands that no `wait` holds back.
+    pub fn has_ready(&self) -> bool {
+        self.ready.iter().any(|script| !script.pieces.is_empty())
+    }
+
+    /// Whether a script has commands left.
+    pub fn holds(&self, id: ScriptId) -> bool {
+        self.ready.iter().chain(&self.waiting).any(|it| it.id == id && !it.pieces.is_empty())
+    }
+
+    /// Begins another frame, in which the scripts that have waited long enough go on.
+    pub fn start_frame(&mut self) {
+        (self.frame, self.run_this_frame) = (self.frame + 1, 0);
+        self.ready.extend(self.waiting.extract_if(.., |script| script.wakes_in <= self.frame));
+    }
+
+    /// Queues `text` last. The game may send one script, and even one command, in several parts.
     pub fn append(&mut self, text: impl AsRef<[u8]>, origin: Origin) -> Result<(), BufferError> {
-        let (more, dialect) = (text.as_ref(), origin.dialect());
-        if dialect == Dialect::Game
-            && let Some(Piece { content: Content::Text { text, .. }, origin: last }) =
-                self.pieces.back_mut()
-            && *last == origin
-            && !text.ends_with_str("\n")
-            && self.queued + more.len() <= MAX_BYTES
-        {
-            text.extend(more);
-            self.queued += more.len();
+        let (text, is_games) = (text.as_ref(), origin == Origin::GAME);
+        let piece = Piece::text(text, origin.afresh());
+        let cost = self.check_room(piece.cost())?;
+        let Some(batch) =
+            self.ready.back_mut().filter(|last| is_games && last.is_games && last.waits == 0)
+        else {
+            let script = self.new_script(piece);
+            self.ready.push_back(script);
             return Ok(());
+        };
+        if batch.pieces.back_mut().is_some_and(|last| last.continue_line(text)) {
+            self.queued += text.len();
+        } else {
+            self.queued += cost;
+            batch.pieces.push_back(piece);
         }
-        self.push_back(Piece::text(more.into(), dialect, origin))
+        Ok(())
     }
 
-    /// Queues last a command that is already split, so that its words stay whole.
-    pub fn append_words(&mut self, words: Words, origin: Origin) -> Result<(), BufferError> {
-        self.push_back(Piece { content: Content::Words(words), origin })
+    /// Adds a command that is already split to the last script, and says which script that is.
+    pub fn append_words(&mut self, words: Words, origin: Origin) -> Result<ScriptId, BufferError> {
+        let piece = Piece::words(words, origin);
+        let cost = self.check_room(piece.cost())?;
+        if let Some(last) = self.ready.back_mut() {
+            self.queued += cost;
+            last.pieces.push_back(piece);
+            return Ok(last.id);
+        }
+        let script = self.new_script(piece);
+        self.ready.push_back(script);
+        Ok(ScriptId(self.last_id))
     }
 
-    /// Queues `text` first.
+    /// Queues `text` first, as a script of its own.
     pub fn insert(&mut self, text: impl AsRef<[u8]>, origin: &Origin) -> Result<(), BufferError> {
-        self.push_front(Piece::text(text.as_ref().into(), origin.dialect(), origin.clone()))
+        self.push_front(Piece::text(text.as_ref(), origin.clone().afresh())).map(drop)
     }
 
-    /// Queues a cvar's text first, for the `vstr` that came from `caller`.
-    pub fn insert_script(&mut self, text: &[u8], caller: &Origin) -> Result<(), BufferError> {
-        self.push_front(Piece::text(text.into(), Dialect::Operator, caller.clone()))
+    /// Queues first a command that cannot run yet.
+    pub fn put_back(&mut self, Command { words, origin, .. }: &Command) -> Result<(), BufferError> {
+        self.push_front(Piece::words(words.clone(), origin.clone())).map(drop)
     }
 
-    /// Queues the bytes of the config called `name` first, for the `exec` that came from `caller`.
+    /// Queues first the text that `author` gave the cvar `name`, for the `vstr` from `caller`.
+    /// Says which script it has become part of.
+    pub fn insert_script(
+        &mut self,
+        name: &[u8],
+        (text, author): (&[u8], Author),
+        caller: &Origin,
+    ) -> Result<ScriptId, BufferError> {
+        self.push_front(Piece::text(text, caller.by(author)).named(name))
+    }
+
+    /// Queues first the bytes that `author` wrote in the config `name`, for the `exec` from `caller`.
     pub fn insert_file(
         &mut self,
         name: &[u8],
-        bytes: &[u8],
+        (bytes, author): (&[u8], Author),
         caller: &Origin,
     ) -> Result<(), BufferError> {
         if bytes.len() > MAX_BYTES {
             return Err(BufferError::Full);
         }
         let text = decode::config(bytes).ok_or(BufferError::NotText)?;
-        let content = Content::Text { text, read: 0, dialect: Dialect::Operator, is_config: true };
-        self.push_front(Piece { content, origin: caller.in_file(name) })
+        let piece = Piece::new(&text, Kind::Config, caller.by(author).in_file(name));
+        self.push_front(piece.named(name)).map(drop)
     }
 
-    /// Queues last all that `later` holds.
-    pub fn follow_with(&mut self, later: Self) {
-        self.pieces.extend(later.pieces);
-        self.queued += later.queued;
+    /// Puts what is left in `first` before the rest of `caller`'s script. The game's other scripts
+    /// are dropped, because this is for a change to another game.
+    pub fn start_over(&mut self, first: Self, caller: &Origin) {
+        let is_kept = |script: &Script| !script.is_games || script.id == caller.script;
+        self.ready.retain(is_kept);
+        self.waiting.retain(is_kept);
+        let script = self.script_of(caller);
+        for piece in first.ready.into_iter().flat_map(|script| script.pieces).rev() {
+            script.pieces.push_front(piece);
+        }
+        self.queued = self.ready.iter().chain(&self.waiting).map(Script::cost).sum();
     }
 
     /// Runs the command `wait [frames]`.
-    pub fn wait(&mut self, words: &Words) {
-        let frames = if words.len() == 2 { words.int(1) } else { 1 };
-        self.frames_to_wait = frames.try_into().unwrap_or(1);
-    }
+    pub fn wait(&mut self, command: &Command, callee: Callee<'_>) -> Result<(), BufferError> {
+        let Command { words, origin, .. } = command;
+        let frames = if words.len() > 1 { words.int(1).try_into().unwrap_or(1) } else { 1 };
+        let is_running = |script: &mut Script| frames > 0 && script.id == origin.script;
+        let Some(mut script) = self.ready.pop_front_if(is_running) else { return Ok(()) };
+        (script.waits, script.wakes_in, script.expanded) =
+            (script.waits + 1, self.frame + frames, 0);
 
-    fn push_back(&mut self, piece: Piece) -> Result<(), BufferError> {
-        self.reserve(piece.cost())?;
-        self.pieces.push_back(piece);
+        if (script.loop_name.is_none() || script.pieces.len() > 1)
+            && let Some(found) = foresight::find_loop(&script.pieces, callee)
+        {
+            // The callers keep the script's id, since they are what others may be waiting for.
+            let (id, pieces) = (script.id, script.pieces.split_off(found.pieces));
+            self.ready.push_front(Script { id, pieces, loop_name: None, ..script });
+            (script.id, script.loop_name) = (self.new_id(), Some(found.name));
+            // A config that is run again for each map must not add another copy of its loop each time.
+            let copies = self.waiting.extract_if(.., |other| other.loop_name == script.loop_name);
+            self.queued -= copies.map(|copy| copy.cost()).sum::<usize>();
+        }
+        if self.waiting.iter().filter(|it| it.is_games == script.is_games).count() >= MAX_WAITING {
+            self.queued -= script.cost();
+            return Err(BufferError::TooMany);
+        }
+        self.waiting.extend(Some(script).filter(|script| !script.pieces.is_empty()));
         Ok(())
     }
 
-    fn push_front(&mut self, mut piece: Piece) -> Result<(), BufferError> {
-        let depth = piece.origin.deepen(self.waits);
-        self.expanded = piece.cost() + if depth > 1 { self.expanded } else { 0 };
-        if depth > 1 && self.expanded > MAX_BYTES {
+    fn new_id(&mut self) -> ScriptId {
+        self.last_id += 1;
+        ScriptId(self.last_id)
+    }
+
+    fn new_script(&mut self, piece: Piece) -> Script {
+        self.queued += piece.cost();
+        let is_games = piece.origin.is_from_game();
+        Script { id: self.new_id(), pieces: [piece].into(), is_games, ..Script::default() }
+    }
+
+    /// The script that `origin` is part of. If it is part of none, a new one that runs first.
+    fn script_of(&mut self, origin: &Origin) -> &mut Script {
+        if self.ready.front().is_none_or(|running| running.id != origin.script) {
+            let (id, is_games) = (self.new_id(), origin.is_from_game());
+            self.ready.push_front(Script { id, is_games, ..Script::default() });
+        }
+        &mut self.ready[0]
+    }
+
+    fn push_front(&mut self, mut piece: Piece) -> Result<ScriptId, BufferError> {
+        let room = self.check_room(piece.cost());
+        let script = self.script_of(&piece.origin);
+        let (id, depth) = (script.id, piece.origin.deepen(script.waits));
+        script.expanded = piece.cost() + if depth > 1 { script.expanded } else { 0 };
+        if depth > 1 && script.expanded > MAX_BYTES {
             self.drop_deeper_than(|_| 0);
             return Err(BufferError::TooLong);
         }
@@ -215,57 +279,42 @@ impl CommandBuffer {
             self.drop_deeper_than(|piece| piece.is_config().into());
             return Err(BufferError::TooDeep);
         }
-        self.reserve(piece.cost())?;
-        self.pieces.push_front(piece);
-        Ok(())
+        let cost = room?;
+        script.pieces.push_front(piece);
+        self.queued += cost;
+        Ok(id)
     }
 
     fn drop_deeper_than(&mut self, kept: fn(&Piece) -> u16) {
-        while self.pieces.front().is_some_and(|it| it.origin.depth(self.waits) > kept(it)) {
-            self.drop_front();
+        let Script { pieces, waits, .. } = &mut self.ready[0];
+        while let Some(piece) = pieces.pop_front_if(|it| it.origin.depth(*waits) > kept(it)) {
+            self.queued -= piece.cost();
         }
     }
 
-    fn reserve(&mut self, cost: usize) -> Result<(), BufferError> {
-        if self.queued + cost > MAX_BYTES {
-            return Err(BufferError::Full);
-        }
-        self.queued += cost;
-        Ok(())
-    }
-
-    fn drop_front(&mut self) {
-        self.queued -= self.pieces.pop_front().map_or(0, |piece| piece.cost());
-    }
-
-    fn take(&mut self) -> Option<Command> {
-        loop {
-            let (command, was_last) = self.pieces.front_mut()?.take();
-            if was_last {
-                self.drop_front();
-            }
-            if !command.words.is_empty() || !command.hints.is_empty() {
-                return Some(command);
-            }
-        }
+    fn check_room(&self, cost: usize) -> Result<usize, BufferError> {
+        if self.queued + cost > MAX_BYTES { Err(BufferError::Full) } else { Ok(cost) }
     }
 }
 
 impl Iterator for CommandBuffer {
     type Item = Command;
 
-    /// The next command of this frame. After `None`, the next call starts another frame.
     fn next(&mut self) -> Option<Command> {
-        let command = if self.frames_to_wait > 0 {
-            self.frames_to_wait -= 1;
-            self.waits += 1;
-            None
-        } else if self.run_this_frame < MAX_COMMANDS_PER_FRAME {
-            self.take()
-        } else {
-            None
-        };
-        self.run_this_frame = if command.is_some() { self.run_this_frame + 1 } else { 0 };
-        command
+        while self.run_this_frame < MAX_COMMANDS_PER_FRAME {
+            let script = self.ready.front_mut()?;
+            let Some(piece) = script.pieces.front_mut() else {
+                self.ready.pop_front();
+                continue;
+            };
+            let (mut command, was_last) = piece.take();
+            self.queued -= script.pieces.pop_front_if(|_| was_last).map_or(0, |it| it.cost());
+            if !command.words.is_empty() || !command.hints.is_empty() {
+                self.run_this_frame += 1;
+                command.origin.script = script.id;
+                return Some(command);
+            }
+        }
+        None
     }
 }

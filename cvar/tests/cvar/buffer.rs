@@ -1,6 +1,6 @@
 //! The command buffer: order, origins, configs as people save them, and runaway scripts.
 
-use q3_base::Words;
+use q3_base::{ByteSlice, Words};
 use q3_cvar::{BufferError, CommandBuffer, Hint, Origin, operator_words};
 use rand::prelude::*;
 
@@ -58,22 +58,76 @@ fn a_bare_url_is_whole_for_the_operator_only() {
 }
 
 #[test]
-fn likely_mistakes_are_named_with_their_line() {
+fn a_line_means_what_its_writer_meant() {
+    let cases: &[(&[u8], &str)] = &[
+        (b"# set a 1; set a 2", "old"),
+        (b"  #set a 1", "old"),
+        (b"echo; # set a 1; set a 2", "old"),
+        (b"set a \"\" # off", ""),
+        (b"set a \"x\" #off; set a y", "x"),
+        (b"set a \"x\"#off", "x"),
+        (b"set a x ## it's \"off", "x"),
+        (b"set a 5 #five", "5"),
+        (b"a x\t# note", "x"),
+        (b"set a #ctf", "#ctf"),
+        (b"set \"a\" #ctf", "#ctf"),
+        (b"set a Arena #1", "Arena #1"),
+        (b"set a C# x#y", "C# x#y"),
+        (b"set a \"a # b\"", "a # b"),
+        (b"set a http://h/#top", "http://h/#top"),
+        ("set a Zürich Arena".as_bytes(), "Zürich Arena"),
+        ("set a “b; c” // note".as_bytes(), "b; c"),
+        ("set a „b c“".as_bytes(), "b c"),
+        ("set a \"b c” // note".as_bytes(), "b c"),
+        ("set a \"“b”\"".as_bytes(), "“b”"),
+        (b"set a \x93b c\x94", "b c"),
+        ("\u{feff}set\u{a0}a\u{2009}b\u{200b}c".as_bytes(), "bc"),
+        (b"set\xa0a\xa0b", "b"),
+        (b"set a = pw", "pw"),
+        (b"set a=pw", "pw"),
+        (b"set a=\"p w\"", "p w"),
+        (b"set a= pw", "pw"),
+        (b"set a=", ""),
+        (b"a = pw", "pw"),
+        (b"set a \"= pw\"", "= pw"),
+        (b"set a =X= clan", "=X= clan"),
+        (b"set a x=y", "x=y"),
+    ];
+    for (line, value) in cases {
+        let console = Console::with_config([b"set a old\n", *line, b"\nset b 1"].concat());
+        let outcome = (console.value("a").as_bstr(), console.value("b"), console.warnings.len());
+        assert_eq!(outcome, (value.as_bytes().as_bstr(), &b"1"[..], 0), "{}", line.as_bstr());
+    }
+    assert_eq!(
+        Console::with_config(b"set a Z\xfcrich \x80\xa0\x81").value("a"),
+        b"Z\xfcrich \x80\xa0\x81"
+    );
+    for (line, words) in [
+        ("say #1", "#1"),
+        ("say we are # 1", "we are # 1"),
+        ("say \"hi\" # note", "hi"),
+        ("echo ### x", "### x"),
+    ] {
+        assert_eq!(operator_words(line.as_bytes()).join_from(1), words);
+    }
+}
+
+#[test]
+fn what_could_mean_two_things_is_named_with_its_line() {
     let console = Console::with_config(
-        "set y \"a\" # note\n/* two\nlines */ sets k \"a;b\"\nset q “a b”\nset n\u{a0}1\nset e é\n#x\n\
-         sets irc #chan // “fine”\nset ok \"# “é”\"\n/* open\nset z 1",
+        "set y_password a #old\n/* two\nlines */ sets k \"a;b\"\nset q 'a b'\nset n \"1 // one\n; set z 2\n\
+         set ok \"'tis\"\nset fine \"open\n/* open\nset z 1",
     );
     let expected = [
-        format!("a.cfg:1: {}", Hint::HashComment),
+        format!("a.cfg:1: {}", Hint::HashInPassword),
         "a.cfg:3: players will not see k: an info string cannot hold the character ;".into(),
-        format!("a.cfg:4: {}", Hint::CurlyQuotes),
-        format!("a.cfg:5: {}", Hint::NonBreakingSpace),
-        format!("a.cfg:6: {}", Hint::UnquotedLetters),
-        format!("a.cfg:7: {}", Hint::HashComment),
-        format!("a.cfg:10: {}", Hint::OpenComment),
+        format!("a.cfg:4: {}", Hint::SingleQuotes),
+        format!("a.cfg:5: {}", Hint::OpenQuote),
+        format!("a.cfg:6: {}", Hint::LeadingSemicolon),
+        format!("a.cfg:9: {}", Hint::OpenComment),
     ];
     assert_eq!(console.warnings, expected);
-    assert_eq!([console.value("y"), console.value("n")], [&b"a # note"[..], b"1"]);
+    assert!(console.cvars.value("z").is_none());
 }
 
 #[test]
@@ -170,6 +224,7 @@ fn a_game_that_keeps_adding_commands_cannot_hold_a_frame() {
         count += 1;
     }
     assert_eq!(count, 100_000);
+    buffer.start_frame();
     assert!(buffer.next().is_some());
 }
 
@@ -192,21 +247,23 @@ fn a_megabyte_of_config_runs_in_one_frame() {
 }
 
 #[test]
-fn random_configs_end_and_urls_are_the_only_difference_between_dialects() {
+fn random_configs_end_and_plain_ones_read_as_they_do_for_the_game() {
     let bits =
         ["set ", "sets ", "vstr ", "a", "b ", " ", "\"", "/", "*", ":", ";", "\n", "#", "é", "“"];
     let mut random = StdRng::seed_from_u64(1);
-    for _ in 0..20_000 {
+    for round in 0..20_000 {
+        let bits = &bits[..bits.len() - round % 2 * 3];
         let text: String = (0..24).map(|_| *bits.choose(&mut random).unwrap()).collect();
         assert!(Console::with_config(text.clone()).buffer.is_empty(), "{text}");
         let [game, operator] = [Origin::GAME, Origin::CONSOLE].map(|origin| {
             let mut buffer = CommandBuffer::new();
-            buffer.append(&text, origin).unwrap();
+            buffer.append(text.trim_end_matches('\n'), origin).unwrap();
             buffer
                 .map(|command| command.words)
                 .filter(|words| !words.is_empty())
+                .map(|words| (words.get(0).to_owned(), words.arguments().to_vec()))
                 .collect::<Vec<_>>()
         });
-        assert!(game == operator || text.contains("://"), "{text}");
+        assert!(game == operator || text.contains("://") || round % 2 == 0, "{text}");
     }
 }

@@ -45,7 +45,10 @@ fn suggests_only_near_names() {
     assert_eq!(nearest(b"togle", COMMANDS.iter().map(|command| command.name)), Some("toggle"));
     for name in ["sv_maxclient", "d1", "d2", "sv_punkbuster"] {
         run(&mut cvars, &format!("set {name} 1"));
-        assert_eq!(cvars.mistaken_for(name).is_some(), name == "sv_maxclient");
+        assert_eq!(
+            cvars.is_unclaimed(name) && cvars.nearest_name(name).is_some(),
+            name == "sv_maxclient"
+        );
     }
 }
 

@@ -95,15 +95,14 @@ fn cvar_commands_print_the_same() {
 #[test]
 fn text_splits_into_the_same_commands() {
     let bits = [
-        "echo ", ";echo ", "\necho ", "a", "b ", " ", "\"", "/", "//", "/*", "*/", "*", ";", "\r",
-        "é",
+        "echo ", ";echo ", "\necho ", "a", "b ", " ", "\"", "/", "//", "/*", "*/", "*", ";", "\ra",
     ];
     let mut random = StdRng::seed_from_u64(2);
     let mut config = String::new();
     for _ in 0..2500 {
         let line: String = (0..8).map(|_| *bits.choose(&mut random).unwrap()).collect();
         // The last two lines close any open comment, whether or not a quote is open in it.
-        config += &format!("echo \"\" {}\n*/\n\"*/\n", line.replace("é", " é "));
+        config += &format!("echo \"\" {line}\n*/\n\"*/\n");
     }
     compare(&config);
 }

@@ -7,12 +7,14 @@ mod help;
 #[cfg(target_os = "linux")]
 mod ioq3ded;
 mod precedence;
+mod rights;
 mod settings;
+mod waiting;
 
 use std::collections::HashMap;
 
 use q3_base::{ByteSlice, Words};
-use q3_cvar::{CommandBuffer, Cvars, Origin, Reply, Source};
+use q3_cvar::{Author, CommandBuffer, Cvars, Origin, Reply, Source};
 
 mod server {
     include!(concat!(env!("OUT_DIR"), "/server.rs"));
@@ -80,19 +82,31 @@ impl Console {
     }
 
     fn frame(&mut self) {
+        self.buffer.start_frame();
         while let Some(command) = self.buffer.next() {
             let (words, origin) = (&command.words, &command.origin);
             let mut reply = Reply::default();
             let mut queued = Ok(());
             match words.get(0).as_bytes() {
                 b"echo" => reply.lines.push(words.join_from(1)),
-                b"wait" => self.buffer.wait(words),
+                b"wait" => {
+                    let callee = |words: &Words| match (words.get(0).as_bytes(), words.get(1)) {
+                        (b"vstr", name) => Some((name.into(), self.cvars.script(name).0.into())),
+                        (b"exec", name) => Some((name.into(), self.files[name.as_bytes()].clone())),
+                        _ => None,
+                    };
+                    queued = self.buffer.wait(&command, &callee);
+                }
                 b"vstr" => {
-                    queued = self.buffer.insert_script(self.cvars.script(words.get(1)), origin)
+                    let name = words.get(1);
+                    queued =
+                        self.buffer.insert_script(name, self.cvars.script(name), origin).map(drop);
                 }
                 b"exec" => {
                     let name = words.get(1).as_bytes();
-                    queued = self.buffer.insert_file(name, &self.files[name], origin);
+                    let author = if name == b"mod.cfg" { Author::Mod } else { Author::Operator };
+                    let file = (&*self.files[name], author);
+                    queued = self.buffer.insert_file(name, file, origin);
                 }
                 _ => reply = self.cvars.execute(words, origin.source(), &check).unwrap_or_default(),
             }

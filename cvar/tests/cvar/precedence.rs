@@ -36,7 +36,7 @@ fn the_environment_outlasts_configs_but_not_the_operator() {
     for line in ["cvar_restart", "unset note", "reset sv_hostname", "sv_hostname file"] {
         run_as(&mut cvars, Source::Config, line);
     }
-    assert_eq!((cvars.get(SV_HOSTNAME), cvars.script("note")), ("env".into(), "env".into()));
+    assert_eq!((cvars.get(SV_HOSTNAME), cvars.script("note").0), ("env".into(), &b"env"[..]));
     assert!(cvars.saved(Scope::Game).text.to_string().contains(r#"sv_hostname "file""#));
     run(&mut cvars, "sv_hostname typed");
     assert!(cvars.saved(Scope::Game).text.to_string().contains(r#"sv_hostname "typed""#));

@@ -117,7 +117,7 @@ fn a_secret_appears_nowhere() {
     }
     seen += &format!("{:?}", cvars.help("rconPassword"));
     seen += &cvars.info_string(Flags::SERVERINFO, 1023, &[]).info.to_string();
-    seen += &cvars.script("rconPassword").to_string();
+    seen += &String::from_utf8_lossy(cvars.script("rconPassword").0);
     assert!(!seen.contains("hunter2"), "{seen}");
     assert_eq!(cvars.get(RCON_PASSWORD), "hunter2");
 }

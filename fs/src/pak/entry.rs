@@ -1,15 +1,14 @@
-//! Reading one entry of a pk3, which the `zip` crate inflates and checks against its CRC.
+//! Reading one entry of a pk3, which is inflated and checked against its CRC.
 //!
 //! An entry is a local header, a name, extra fields and the data (APPNOTE, section 4.3.7). Archivers
-//! that write to a pipe leave the header's sizes and CRC blank, so the decoder is handed a header
-//! rebuilt from the directory, which always has them.
+//! that write to a pipe leave the header's sizes and CRC blank, so those are taken from the
+//! directory, which always has them.
 
 use std::fs::File;
-use std::io::{self, Chain, Cursor, Read};
+use std::io::{self, Read};
 use std::sync::Arc;
 
-use self_cell::{MutBorrow, self_cell};
-use zip::read::{ZipFile, read_zipfile_from_stream};
+use flate2::read::DeflateDecoder;
 
 use super::directory::{Record, cut_short, u16_at};
 use super::open_files::Span;
@@ -22,16 +21,19 @@ const DEFLATED: u16 = 8;
 /// Deflate's best case is 258 bytes from two bits.
 const MAX_DEFLATE_RATIO: u64 = 1032;
 
-type Input = Chain<Cursor<[u8; HEADER_SIZE]>, Span<Arc<File>>>;
-type Output<'a> = ZipFile<'a, Input>;
+/// An entry's bytes from its start on, and the checksum of those given so far.
+struct Decoder {
+    source: Box<dyn Read + Send + Sync>,
+    crc: crc32fast::Hasher,
+}
 
-self_cell!(
-    struct Decoder {
-        owner: MutBorrow<Input>,
-        #[not_covariant]
-        dependent: Output,
+impl Read for Decoder {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(out)?;
+        self.crc.update(&out[..count]);
+        Ok(count)
     }
-);
+}
 
 /// An open entry. Seeking is free; the next read pays for it by inflating up to that place.
 pub(crate) struct EntryReader {
@@ -61,6 +63,10 @@ impl EntryReader {
         self.record.size.into()
     }
 
+    pub fn crc(&self) -> u32 {
+        self.record.crc
+    }
+
     pub fn read(&mut self, out: &mut [u8]) -> Result<usize, PakFault> {
         let wanted = self.size().saturating_sub(self.position).min(out.len() as u64) as usize;
         if wanted == 0 {
@@ -69,31 +75,39 @@ impl EntryReader {
         // A decoder that fails is not put back, so a retry meets the same error.
         let mut decoder = match self.decoder.take() {
             Some(decoder) if self.decoded <= self.position => decoder,
-            _ => self.restart()?,
+            _ => self.restart(),
         };
-        let count = decoder.with_dependent_mut(|_, data| self.decode(data, &mut out[..wanted]))?;
+        let count = self.decode(&mut decoder, &mut out[..wanted])?;
         self.decoder = Some(decoder);
         Ok(count)
     }
 
-    fn restart(&mut self) -> io::Result<Decoder> {
+    fn restart(&mut self) -> Decoder {
         self.decoded = 0;
-        let input = Cursor::new(local_header(&self.record)).chain(self.data.clone());
-        Decoder::try_new(MutBorrow::new(input), |input| {
-            read_zipfile_from_stream(input.borrow_mut())?.ok_or(io::ErrorKind::InvalidData.into())
-        })
+        let data = self.data.clone();
+        Decoder {
+            source: match self.record.method {
+                DEFLATED => Box::new(DeflateDecoder::new(data)),
+                _ => Box::new(data),
+            },
+            crc: crc32fast::Hasher::new(),
+        }
     }
 
-    fn decode(&mut self, data: &mut Output<'_>, out: &mut [u8]) -> Result<usize, PakFault> {
+    fn decode(&mut self, data: &mut Decoder, out: &mut [u8]) -> Result<usize, PakFault> {
         io::copy(&mut data.take(self.position - self.decoded), &mut io::sink())?;
         let count = data.read(out)?;
         if count == 0 {
             return Err(PakFault::Damaged("the entry is shorter than its record says"));
         }
         let end = self.position + count as u64;
-        // The CRC is compared when the decoder reaches its end, which takes one more read.
-        if end == self.size() && data.read(&mut [0])? != 0 {
-            return Err(PakFault::Damaged("the entry is longer than its record says"));
+        if end == self.size() {
+            if data.read(&mut [0])? != 0 {
+                return Err(PakFault::Damaged("the entry is longer than its record says"));
+            }
+            if data.crc.clone().finalize() != self.record.crc {
+                return Err(PakFault::Damaged("the entry does not match its checksum"));
+            }
         }
         (self.position, self.decoded) = (end, end);
         Ok(count)
@@ -120,14 +134,4 @@ fn data_start(file: &File, header_start: u64) -> Result<u64, PakFault> {
     }
     let (name_length, extra_length) = (u16_at(&header, 26), u16_at(&header, 28));
     Ok(header_start + HEADER_SIZE as u64 + u64::from(name_length) + u64::from(extra_length))
-}
-
-fn local_header(record: &Record) -> [u8; HEADER_SIZE] {
-    let mut header = [0; HEADER_SIZE];
-    header[..4].copy_from_slice(HEADER_SIGNATURE);
-    header[8..10].copy_from_slice(&record.method.to_le_bytes());
-    header[14..18].copy_from_slice(&record.crc.to_le_bytes());
-    header[18..22].copy_from_slice(&record.packed_size.to_le_bytes());
-    header[22..26].copy_from_slice(&record.size.to_le_bytes());
-    header
 }

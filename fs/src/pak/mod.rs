@@ -6,6 +6,7 @@
 mod directory;
 mod entry;
 mod open_files;
+mod sums;
 
 use std::fs::{File, Metadata};
 use std::io;
@@ -19,6 +20,9 @@ use self::directory::Directory;
 pub(crate) use self::entry::EntryReader;
 pub use self::open_files::MAX_OPEN_PAKS;
 pub(crate) use self::open_files::OpenFiles;
+pub(crate) use self::sums::Key;
+pub use self::sums::Summing;
+use self::sums::Sums;
 use crate::{BlockChecksum, MAX_ENTRIES, MAX_PAKS, block_checksum};
 
 /// What is wrong with a pk3, or with one file in it.
@@ -84,6 +88,7 @@ pub struct Pak {
     directory: Directory,
     checksum: i32,
     referenced: AtomicBool,
+    sums: Sums,
 }
 
 impl Pak {
@@ -98,6 +103,7 @@ impl Pak {
             checksum: block_checksum(directory.crcs()),
             directory,
             referenced: AtomicBool::new(false),
+            sums: Sums::default(),
         })
     }
 

@@ -1,6 +1,8 @@
 use std::fs;
 
-use q3_fs::{Error, FileSystem, GameFiles, Handle, MAX_HANDLES, OpenMode, Origin, Place, Warning};
+use q3_fs::{
+    Error, FileSystem, GameFiles, Handle, HomeFolder, MAX_HANDLES, OpenMode, Origin, Warning,
+};
 
 use crate::{Site, text};
 
@@ -17,7 +19,7 @@ fn dangerous_names_cannot_be_written() {
             assert!(matches!(result, Err(Error::Refused { .. })), "{name}: {result:?}");
         }
     }
-    assert!(files.home().write_atomic(Place::Game, "qagame.so", b"").is_err());
+    assert!(files.home().write_atomic(HomeFolder::Game, "qagame.so", b"").is_err());
     assert!(files.list_matching("").is_empty());
     for name in ["logs\\games.log", "console.1", "x.so.txt", "com10.txt", "long~name~1.dat"] {
         GameFiles::default().open(&files, name, OpenMode::Write).unwrap();
@@ -117,8 +119,8 @@ fn atomic_writes_replace_files() {
     let site = Site::new();
     let home = site.open("").home().clone();
     for data in [&b"a long first"[..], b"second"] {
-        home.write_atomic(Place::Root, "host.cfg", data).unwrap();
-        assert_eq!(home.read(Place::Root, "host.cfg").unwrap(), data);
+        home.write_atomic(HomeFolder::Root, "host.cfg", data).unwrap();
+        assert_eq!(home.read(HomeFolder::Root, "host.cfg").unwrap(), data);
     }
     assert!(site.path("home/host.cfg").is_file());
 }
@@ -131,6 +133,6 @@ fn an_unwritable_home_is_reported_once_and_reading_goes_on() {
     let mut files = site.open("");
     files.rescan();
     assert!(matches!(files.take_warnings()[..], [Warning::UnwritableHome { .. }]));
-    assert!(matches!(files.home().append(Place::Game, "log"), Err(Error::UnwritableHome(_))));
+    assert!(matches!(files.home().append(HomeFolder::Game, "log"), Err(Error::UnwritableHome(_))));
     assert_eq!(text(&files, "x"), "x");
 }

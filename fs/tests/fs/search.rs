@@ -132,3 +132,24 @@ fn lists_fit_the_games_buffer() {
     assert_eq!([list("maps", 1), list("maps", 0)], [&b"\0"[..], b""]);
     assert_eq!(list("$modlist", 99), b"osp\0Tourney\0");
 }
+
+#[test]
+fn a_files_sum_is_right_each_time_and_follows_a_new_pak() {
+    let site = Site::new();
+    site.pak("base/baseq3/a.pk3", &[("x", "first"), ("y", "other")]);
+    let mut files = site.open("");
+    let sum = |files: &q3_fs::FileSystem, name: &str, limit: u64| {
+        let mut reader = files.reader(name).unwrap();
+        let mut summing = q3_fs::Summing::new(&mut reader);
+        std::io::copy(&mut std::io::Read::take(&mut summing, limit), &mut std::io::sink()).unwrap();
+        summing.finish()
+    };
+    // A read that is given up must leave nothing behind.
+    sum(&files, "x", 2);
+    for (name, text) in [("x", "first"), ("y", "other"), ("x", "first")] {
+        assert_eq!(sum(&files, name, u64::MAX), q3_fs::block_checksum(text.as_bytes()));
+    }
+    site.pak("base/baseq3/a.pk3", &[("x", "a second build")]);
+    files.rescan();
+    assert_eq!(sum(&files, "x", u64::MAX), q3_fs::block_checksum(b"a second build"));
+}

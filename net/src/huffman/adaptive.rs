@@ -101,7 +101,8 @@ impl Tree {
 
         let Some(parent) = self.nodes[node].parent else { return };
         self.promote(parent);
-        // The escape's sibling weighs as much as its parent, and may just have overtaken it.
+        // The escape symbol weighs nothing, so its sibling weighs as much as their parent and may
+        // just have been ranked above it. A parent must rank higher, so swap them back.
         if let Some(parent) = self.nodes[node].parent
             && self.nodes[parent].rank == self.nodes[node].rank + 1
         {
@@ -143,7 +144,8 @@ pub fn compress(text: &[u8], out: &mut Vec<u8>) {
         }
         tree.learn(byte);
     }
-    // As in a message, a last byte that is full is followed by an empty one.
+    // The length is `bits / 8 + 1`, as for a message. One more bit adds the empty byte that must
+    // follow a full one.
     bits.push(false);
     out.extend(count.to_be_bytes());
     let pack = |bits: &[bool]| bits.iter().rfold(0, |byte, &bit| byte << 1 | u8::from(bit));

@@ -1,9 +1,10 @@
 //! The prompt, with history and completion. Log lines appear above it.
 
-use std::path::PathBuf;
+use std::path::Path;
+use std::sync::mpsc;
 use std::thread;
+use std::time::Duration;
 
-use q3_cvar::{Cvars, Flags};
 use rustyline::completion::{Completer, Pair};
 use rustyline::error::ReadlineError;
 use rustyline::highlight::Highlighter;
@@ -19,35 +20,13 @@ use crate::input::{Input, Inputs, Stop};
 use crate::log::Log;
 
 const PROMPT: &str = "] ";
-/// Weeks of typing, and still quick to load.
+/// How many lines the history keeps.
 const HISTORY_LINES: usize = 1000;
-/// Mods and plugins have secrets too, and do not declare them. These also catch typing mistakes.
-const SECRET_WORDS: [&str; 5] = ["pass", "pasw", "rcon", "secret", "token"];
-
-/// Where typed lines are kept, and which must not be.
-#[derive(Debug)]
-pub struct History {
-    file: PathBuf,
-    /// In lower case.
-    secret_words: Vec<String>,
-}
-
-impl History {
-    /// A history in `file` that leaves out lines that name a secret setting.
-    pub fn new(file: PathBuf, cvars: &Cvars) -> Self {
-        let secrets = cvars.iter().filter(|(variable, _)| variable.flags().contains(Flags::SECRET));
-        let names = secrets.map(|(variable, _)| variable.name().to_string().to_ascii_lowercase());
-        Self { file, secret_words: names.chain(SECRET_WORDS.map(String::from)).collect() }
-    }
-
-    fn may_keep(&self, line: &str) -> bool {
-        let line = line.to_ascii_lowercase();
-        !self.secret_words.iter().any(|word| line.contains(word))
-    }
-}
+/// How long the prompt waits to hear whether a line may be saved. Loading a map takes less.
+const VET_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Reads lines until the terminal or the game thread is gone.
-pub fn run(inputs: &Inputs, log: &Log, history: &History) -> rustyline::Result<()> {
+pub fn run(inputs: &Inputs, log: &Log, history: &Path) -> rustyline::Result<()> {
     let config = Config::builder()
         .completion_type(CompletionType::List)
         .completion_show_all_if_ambiguous(true)
@@ -57,7 +36,7 @@ pub fn run(inputs: &Inputs, log: &Log, history: &History) -> rustyline::Result<(
     let mut editor = Editor::<Completions, FileHistory>::with_config(config)?;
     editor.set_helper(Some(Completions(inputs.clone())));
     // There is no file the first time.
-    let _ = editor.load_history(&history.file);
+    let _ = editor.load_history(history);
     let mut printer = editor.create_external_printer()?;
     terminal::save()?;
     log.print_with(move |text| printer.print(text.to_owned()).is_ok());
@@ -65,11 +44,11 @@ pub fn run(inputs: &Inputs, log: &Log, history: &History) -> rustyline::Result<(
     while !inputs.is_closed() {
         match editor.readline(PROMPT) {
             Ok(text) => {
-                if history.may_keep(&text)
+                if may_keep(&text, inputs)
                     && editor.add_history_entry(&text)?
-                    && let Err(error) = editor.append_history(&history.file)
+                    && let Err(error) = editor.append_history(history)
                 {
-                    debug!("cannot write {}: {error}", history.file.display());
+                    debug!("cannot write {}: {error}", history.display());
                 }
                 for line in text.lines() {
                     let _ = inputs.blocking_send(Input::Line(line.into()));
@@ -78,7 +57,7 @@ pub fn run(inputs: &Inputs, log: &Log, history: &History) -> rustyline::Result<(
             Err(ReadlineError::Interrupted) => {
                 let (seen, _) = oneshot::channel();
                 let _ = inputs.blocking_send(Input::Stop { cause: Stop::Interrupt, seen });
-                // With the prompt gone, another Ctrl-C is a signal, which stops even a stuck game.
+                // Without the prompt a second Ctrl-C raises SIGINT, which stops even a stuck game.
                 break;
             }
             Err(ReadlineError::Eof) if terminal::is_interactive() => {
@@ -96,6 +75,13 @@ pub fn run(inputs: &Inputs, log: &Log, history: &History) -> rustyline::Result<(
         }
     }
     Ok(())
+}
+
+/// Asks the game thread, which knows the passwords. A line is not kept if that thread is stuck.
+fn may_keep(line: &str, inputs: &Inputs) -> bool {
+    let (reply, answer) = mpsc::channel();
+    let _ = inputs.try_send(Input::Vet { line: line.to_owned(), reply });
+    answer.recv_timeout(VET_PATIENCE).unwrap_or(false)
 }
 
 /// Asks the game thread how a line could go on.
@@ -126,17 +112,3 @@ impl Hinter for Completions {
 impl Highlighter for Completions {}
 impl Validator for Completions {}
 impl Helper for Completions {}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn lines_with_secrets_are_not_kept() {
-        let history = History::new(PathBuf::new(), &Cvars::new(&[]));
-        assert!(history.may_keep("map q3dm17"));
-        for line in ["seta rconPassword x", "echo; G_PASSWORD x", "rconpasword x"] {
-            assert!(!history.may_keep(line), "{line}");
-        }
-    }
-}

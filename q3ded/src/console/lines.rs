@@ -2,7 +2,7 @@
 
 use tracing::warn;
 
-/// Eight times the longest value of a setting. It bounds what a stream without line ends can cost.
+/// Longer lines are ignored, which bounds memory. It is eight times the longest value of a setting.
 const MAX_LINE: usize = 64 * 1024;
 
 /// The unfinished line of a stream.
@@ -19,6 +19,8 @@ impl Lines {
         for &byte in bytes {
             if matches!(byte, b'\n' | b'\r' | 0) {
                 let Self { line, too_long } = std::mem::take(self);
+                // A script that an editor has saved may start with a byte order mark.
+                let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line).to_vec();
                 lines.extend((!too_long && !line.is_empty()).then_some(line));
             } else if self.line.len() < MAX_LINE {
                 self.line.push(byte);
@@ -37,7 +39,7 @@ mod tests {
     #[test]
     fn lines_may_arrive_in_pieces() {
         let mut lines = Lines::default();
-        assert_eq!(lines.push(b"a\r\n\nb\0c"), [b"a", b"b"]);
+        assert_eq!(lines.push(b"\xef\xbb\xbfa\r\n\nb\0c"), [b"a", b"b"]);
         assert_eq!(lines.push(b"d\n"), [b"cd"]);
     }
 

@@ -8,12 +8,12 @@ mod pipe;
 pub mod terminal;
 
 use std::io::{self, ErrorKind, IsTerminal, Read};
+use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
 use tracing::debug;
 
-pub use self::editor::History;
 use self::lines::Lines;
 pub use self::pipe::Pipe;
 use crate::input::{Input, Inputs};
@@ -23,8 +23,9 @@ use crate::log::Log;
 /// process in the background.
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
-/// Starts the thread that reads standard input. With `history`, a terminal gets a prompt.
-pub fn start(inputs: Inputs, log: Log, history: Option<History>) -> io::Result<()> {
+/// Starts the thread that reads standard input. Given a file for its `history`, a terminal gets a
+/// prompt.
+pub fn start(inputs: Inputs, log: Log, history: Option<PathBuf>) -> io::Result<()> {
     let read = move || {
         if let Some(history) = history.filter(|_| terminal::is_interactive())
             && let Err(error) = editor::run(&inputs, &log, &history)

@@ -8,6 +8,7 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
+use std::fs::File;
 use std::io::{Cursor, Write};
 use std::sync::Mutex;
 use std::time::Duration;
@@ -23,6 +24,16 @@ const LOG_GRACE: Duration = Duration::from_millis(100);
 /// A static, because a crash handler is given no context.
 static GAME: Mutex<Option<String>> = Mutex::new(None);
 
+/// The log file, which gets the report too.
+static COPY: Mutex<Option<File>> = Mutex::new(None);
+
+/// Says which file, besides standard error, a report should go to.
+pub fn copy_report_to(file: Option<File>) {
+    if let Ok(mut copy) = COPY.lock() {
+        *copy = file;
+    }
+}
+
 /// Records which game module is running.
 pub fn note_game(description: Option<String>) {
     if let Ok(mut game) = GAME.lock() {
@@ -32,16 +43,16 @@ pub fn note_game(description: Option<String>) {
 
 /// An address in a loaded file.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct CodeAddress<'a> {
     file: &'a [u8],
     offset: usize,
 }
 
-fn report(fault: &str, place: Option<Place<'_>>) {
+fn report(fault: &str, code: Option<CodeAddress<'_>>) {
     std::thread::sleep(LOG_GRACE);
     terminal::restore();
-    match place {
-        Some(Place { file, offset }) => {
+    match code {
+        Some(CodeAddress { file, offset }) => {
             print(format_args!("crashed with {fault} in {} at offset {offset:#x}", Escaped(file)));
         }
         None => print(format_args!("crashed with {fault} outside any library")),
@@ -54,5 +65,9 @@ fn report(fault: &str, place: Option<Place<'_>>) {
 fn print(message: std::fmt::Arguments<'_>) {
     let mut line = Cursor::new([0; 1024]);
     let _ = writeln!(line, "ERROR: {message}");
-    system::write_to_stderr(&line.get_ref()[..line.position() as usize]);
+    let line = &line.get_ref()[..line.position() as usize];
+    if let Ok(Some(file)) = COPY.try_lock().as_deref_mut() {
+        let _ = file.write_all(line);
+    }
+    system::write_to_stderr(line);
 }

@@ -5,7 +5,7 @@ use std::{io, mem, ptr};
 
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 
-use super::{Place, report};
+use super::{CodeAddress, report};
 
 const FAULTS: [Signal; 6] = [
     Signal::SIGSEGV,
@@ -41,11 +41,14 @@ pub fn install() -> io::Result<()> {
 extern "C" fn handle(signal: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     /// The loader's lock or a full pipe could block the report, and a hung server is not restarted.
     const REPORT_SECONDS: u32 = 5;
-    // SAFETY: it takes no pointers. SIGALRM's default action ends the process.
-    unsafe { libc::alarm(REPORT_SECONDS) };
+    // SAFETY: neither takes a pointer. SIGALRM's default action ends the process.
+    unsafe {
+        libc::signal(libc::SIGALRM, libc::SIG_DFL);
+        libc::alarm(REPORT_SECONDS);
+    }
     // SAFETY: the kernel passes a `ucontext_t` to a handler that was installed with SA_SIGINFO.
     let address = program_counter(unsafe { &*context.cast() });
-    report(Signal::try_from(signal).map_or("a signal", Signal::as_str), place_of(address));
+    report(Signal::try_from(signal).map_or("a signal", Signal::as_str), code_address(address));
     #[cfg(target_env = "gnu")]
     report_callers(address);
     // SAFETY: neither takes a pointer. Process 1 survives a signal from itself, hence the exit.
@@ -62,8 +65,8 @@ fn report_callers(fault: *mut c_void) {
     // SAFETY: the length is the array's.
     let count = unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as c_int) };
     let frames = frames.into_iter().take(count as usize).skip_while(|frame| *frame != fault);
-    let mut previous = place_of(fault).map(|place| place.file);
-    for Place { file, offset } in frames.filter_map(place_of) {
+    let mut previous = code_address(fault).map(|code| code.file);
+    for CodeAddress { file, offset } in frames.filter_map(code_address) {
         if previous.replace(file) != Some(file) {
             let file = q3_base::text::Escaped(file);
             super::print(format_args!("called from {file} at offset {offset:#x}"));
@@ -76,20 +79,25 @@ fn program_counter(context: &libc::ucontext_t) -> *mut c_void {
         all(target_os = "linux", target_arch = "x86_64") => {
             context.uc_mcontext.gregs[libc::REG_RIP as usize]
         }
+        all(target_os = "linux", target_arch = "x86") => {
+            context.uc_mcontext.gregs[libc::REG_EIP as usize]
+        }
         all(target_os = "linux", target_arch = "aarch64") => { context.uc_mcontext.pc }
         _ => { { let _ = context; 0 } }
     };
     ptr::without_provenance_mut(address as usize)
 }
 
-fn place_of(address: *mut c_void) -> Option<Place<'static>> {
+fn code_address(address: *mut c_void) -> Option<CodeAddress<'static>> {
     // SAFETY: `dladdr` only compares the address. The name that it gives lives until its library
     // is unloaded, which the crashed thread will never do.
     unsafe {
         let mut found: libc::Dl_info = mem::zeroed();
-        (libc::dladdr(address, &mut found) != 0 && !found.dli_fname.is_null()).then(|| Place {
-            file: CStr::from_ptr(found.dli_fname).to_bytes(),
-            offset: address.addr() - found.dli_fbase.addr(),
+        (libc::dladdr(address, &mut found) != 0 && !found.dli_fname.is_null()).then(|| {
+            CodeAddress {
+                file: CStr::from_ptr(found.dli_fname).to_bytes(),
+                offset: address.addr() - found.dli_fbase.addr(),
+            }
         })
     }
 }

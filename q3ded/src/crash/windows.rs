@@ -11,7 +11,7 @@ use windows_sys::Win32::System::LibraryLoader::{
 };
 use windows_sys::Win32::System::Threading::SetThreadStackGuarantee;
 
-use super::{Place, report};
+use super::{CodeAddress, report};
 
 /// The stack that is kept for the handler, for when the thread's has overflowed.
 const HANDLER_STACK_BYTES: u32 = 64 * 1024;
@@ -48,11 +48,12 @@ unsafe extern "system" fn handle(exception: *const EXCEPTION_POINTERS) -> i32 {
         _ => "an unhandled exception",
     };
     let offset = record.ExceptionAddress.addr() - module.addr();
-    report(fault, length.map(|length| Place { file: &name[..length as usize], offset }));
+    report(fault, length.map(|length| CodeAddress { file: &name[..length as usize], offset }));
     EXCEPTION_CONTINUE_SEARCH
 }
 
-/// The standard library's lock is re-entrant, and only the log's thread otherwise takes it.
+/// This cannot deadlock: a thread may take the standard library's lock twice, and the only other
+/// user is the log's thread.
 pub fn write_to_stderr(text: &[u8]) {
     let _ = io::Write::write_all(&mut io::stderr(), text);
 }

@@ -5,12 +5,12 @@ use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use q3_server::NewDemo;
+use q3_demos::NewDemo;
 
 use super::prune::Folder;
 use super::{DemoId, Fault, Job};
 
-/// Names are taken only by a demo of the same slot and second, so few are ever tried.
+/// How many numbered names are tried. Only demos of the same slot and second share a name.
 const MAX_NAMES_TRIED: u32 = 100;
 
 struct OpenDemo {
@@ -25,6 +25,7 @@ struct OpenDemo {
 pub struct Disk {
     open: HashMap<DemoId, OpenDemo>,
     automatic: Folder,
+    room: q3_fs::Room,
 }
 
 impl Disk {
@@ -57,7 +58,8 @@ impl Disk {
         if demo.is_automatic {
             self.automatic.note_growth(data.len() as u64);
         }
-        if let Err(cause) = demo.file.write_all(data) {
+        let room = self.room.take(demo.path.parent().unwrap_or(&demo.path), data.len() as u64);
+        if let Err(cause) = room.and_then(|()| demo.file.write_all(data)) {
             let _ = demo.fault.set(format!("cannot write {}: {cause}", demo.path.display()));
             self.close(id);
         }
@@ -66,7 +68,7 @@ impl Disk {
     fn close(&mut self, id: DemoId) {
         let Some(OpenDemo { mut file, path, .. }) = self.open.remove(&id) else { return };
         self.automatic.note_closed();
-        // A full disk still has room for names, and would collect empty files.
+        // Remove a demo that is still empty, or a full disk would collect empty files.
         if file.stream_position().is_ok_and(|length| length == 0) {
             drop(file);
             let _ = fs::remove_file(path);
@@ -97,7 +99,7 @@ mod tests {
     fn start(disk: &mut Disk, id: DemoId, path: &Path, folder_limit: Option<u64>, length: usize) {
         let demo = NewDemo { path: path.into(), folder_limit };
         disk.run(Job::Create(id, demo, Fault::default()));
-        disk.run(Job::Append(id, vec![0; length]));
+        disk.run(Job::Append(id, vec![0; length].into()));
     }
 
     #[test]

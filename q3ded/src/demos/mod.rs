@@ -13,12 +13,13 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
-use q3_server::{DemoStore, NewDemo};
+use bytes::Bytes;
+use q3_demos::{DemoStore, NewDemo};
 use tracing::warn;
 
 /// The most that may wait for the disk: several seconds of the busiest match.
 const MAX_QUEUED_BYTES: usize = 8 << 20;
-/// What a job counts as beyond its data, so that the number of jobs is bounded too.
+/// Bytes that are charged for each job besides its data, so that empty jobs fill the queue too.
 const JOB_BYTES: usize = 512;
 /// How long the program's exit waits for the disk.
 const EXIT_PATIENCE: Duration = Duration::from_secs(3);
@@ -30,7 +31,7 @@ type Fault = Arc<OnceLock<String>>;
 
 enum Job {
     Create(DemoId, NewDemo, Fault),
-    Append(DemoId, Vec<u8>),
+    Append(DemoId, Bytes),
     Close(DemoId),
 }
 
@@ -88,7 +89,9 @@ impl DemoFiles {
         let ((queue, jobs), (alive, ended)) = (Queue::new(), mpsc::sync_channel(0));
         thread::Builder::new().name("demos".into()).spawn(move || {
             let mut disk = disk::Disk::default();
-            jobs.for_each(|job| disk.run(job));
+            for job in jobs {
+                disk.run(job);
+            }
             drop(alive);
         })?;
         self.writer = Some((queue.clone(), ended));
@@ -127,7 +130,7 @@ impl Write for DemoFile {
         if let Some(fault) = self.fault.get() {
             return Err(io::Error::other(fault.clone()));
         }
-        self.queue.push(Job::Append(self.id, data.into())).map(|()| data.len())
+        self.queue.push(Job::Append(self.id, Bytes::copy_from_slice(data))).map(|()| data.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -17,7 +17,7 @@ pub struct Folder {
     limit: u64,
     /// What it held when it was last read, and what has been written since.
     estimate: u64,
-    /// Whether all that could go has gone, so that reading it again is pointless for now.
+    /// Whether only open demos are left, so that reading the folder again could free nothing.
     is_exhausted: bool,
 }
 
@@ -65,7 +65,7 @@ impl Folder {
     /// When each demo was last written, its path and its size.
     fn demos(&self) -> Vec<(SystemTime, PathBuf, u64)> {
         let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
-        let named = entries.filter(|it| q3_server::is_demo_name(it.file_name().as_encoded_bytes()));
+        let named = entries.filter(|it| q3_demos::is_demo_name(it.file_name().as_encoded_bytes()));
         let describe = |entry: fs::DirEntry| {
             let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
             Some((metadata.modified().ok()?, entry.path(), metadata.len()))

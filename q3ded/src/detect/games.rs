@@ -45,7 +45,7 @@ pub const GAMES: [Game; 4] = [
         base_folder: "baseoa",
         expansion: None,
         home: if cfg!(windows) { "OpenArena" } else { ".openarena" },
-        // OpenArena says 71 and means the legacy wire format. It keeps Quake III's game name.
+        // OpenArena gives the number 71 to protocol 68's format, and keeps Quake III's game name.
         settings: &[
             ("com_legacyprotocol", "71"),
             ("com_protocol", "71"),

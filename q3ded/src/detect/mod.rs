@@ -4,8 +4,8 @@
 //! game. Among the games that remain the first in [`GAMES`] wins, unless only a later one has the
 //! map that the command line asks for. The result is a set of defaults, so it overrides nothing.
 
+mod folders;
 mod games;
-mod places;
 
 use std::fs::{self, File};
 use std::io::BufReader;
@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 use q3_base::BString;
 use tracing::info;
 
+pub use self::folders::GameFolders;
 use self::games::{GAMES, Game};
-pub use self::places::Places;
 use crate::request::Request;
 
 /// What was chosen.
@@ -35,14 +35,14 @@ struct Install<'a> {
 }
 
 /// Chooses a game, and logs the choice.
-pub fn detect(request: &Request, places: &Places) -> Detection {
+pub fn detect(request: &Request, machine: &GameFolders) -> Detection {
     let searched =
-        request.path("fs_basepath").map_or_else(|| places.installs.clone(), |base| vec![base]);
+        request.path("fs_basepath").map_or_else(|| machine.installs.clone(), |base| vec![base]);
     let folder = request.text("com_basegame");
     let games = candidates(request, folder.as_deref());
     let first_place = searched.first().map_or(Path::new("."), PathBuf::as_path);
     let install = |game, base: &Path| {
-        let home = home(request, places, &game).unwrap_or_else(|| base.to_owned());
+        let home = home(request, machine, &game).unwrap_or_else(|| base.to_owned());
         Install { game, base: base.to_owned(), home }
     };
     let locate = |game| {
@@ -64,7 +64,7 @@ fn candidates<'a>(request: &Request, base_folder: Option<&'a str>) -> Vec<Game<'
     let mod_is_chosen = request.setting("fs_game").is_some();
     let with_folder = |folder: &str| -> Vec<Game> {
         let fits = |game: &Game| game.base_folder.eq_ignore_ascii_case(folder);
-        // Such a command line also starts the C servers, so it must mean what it means to them.
+        // Scripts for ioquake3 set com_basegame too, and expect its protocols and home folder.
         let as_named = |game| Game { home: GAMES[0].home, settings: &[], ..game };
         GAMES.into_iter().filter(fits).map(as_named).collect()
     };
@@ -80,9 +80,9 @@ fn candidates<'a>(request: &Request, base_folder: Option<&'a str>) -> Vec<Game<'
     games
 }
 
-fn home(request: &Request, places: &Places, game: &Game) -> Option<PathBuf> {
+fn home(request: &Request, machine: &GameFolders, game: &Game) -> Option<PathBuf> {
     let name = request.path("com_homepath").unwrap_or_else(|| game.home.into());
-    request.path("fs_homepath").or_else(|| Some(places.user.as_ref()?.join(name)))
+    request.path("fs_homepath").or_else(|| Some(machine.user.as_ref()?.join(name)))
 }
 
 fn choose(mut found: Vec<Install>, map: Option<String>) -> Option<Install> {
@@ -147,7 +147,7 @@ mod tests {
         for (pak, map) in paks {
             q3_testkit::write_pk3(&root.path().join(pak), &[(&format!("maps/{map}.bsp"), b"x")]);
         }
-        let places = Places {
+        let machine = GameFolders {
             installs: vec![root.path().join("a"), root.path().join("b")],
             user: Some(root.path().to_owned()),
         };
@@ -155,7 +155,7 @@ mod tests {
             |line: &&str| Words::from_words(line.split(' ').map(|w| w.replace('@', &prefix)));
         let request =
             Request { commands: commands.iter().map(words).collect(), ..Request::default() };
-        let defaults = detect(&request, &places).defaults.into_iter();
+        let defaults = detect(&request, &machine).defaults.into_iter();
         defaults.map(|(name, value)| (name, value.to_string().replace(&prefix, ""))).collect()
     }
 

@@ -10,7 +10,7 @@ use tracing::{info, warn};
 /// Clients keep `sv_dlURL` in 256 bytes, and it shares the serverinfo's 1024 with the rest.
 const MAX_HOST_LEN: usize = 128;
 
-/// From how far an address can be reached, the furthest first.
+/// Who can reach an address. The variants are sorted from the widest reach to the narrowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
     Internet,
@@ -56,16 +56,27 @@ pub fn site(public: &str, own: Option<IpAddr>, port: u16) -> Option<DownloadSite
     } else if let Some(url) = url_of(public, port) {
         DownloadSite { url, is_private: false }
     } else {
-        warn!(
-            "sv_httpHost is \"{}\", which is not HOST or HOST:PORT, so players are not sent to \
-             the web server. For a whole URL, set sv_dlURL",
-            Escaped(public.as_bytes())
-        );
+        warn!("{}", bad_host(public));
         return None;
     };
     let note = " (LAN only; for players elsewhere, set sv_httpHost to the public address)";
     info!("Web address: {}{}", site.url, if site.is_private { note } else { "" });
     Some(site)
+}
+
+/// The warning that `sv_httpHost` would get for the value `public`.
+pub fn problem(public: &str, port: u16) -> Option<String> {
+    (!public.is_empty() && url_of(public, port).is_none()).then(|| bad_host(public))
+}
+
+fn bad_host(public: &str) -> String {
+    // A URL can hold a password before its `@`.
+    let shown = public.rsplit_once('@').map_or(public.into(), |(_, host)| format!("...@{host}"));
+    format!(
+        "sv_httpHost is \"{}\", which is not HOST or HOST:PORT, so players are not sent to the web \
+         server. For a whole URL, set sv_dlURL",
+        Escaped(shown.as_bytes())
+    )
 }
 
 fn url_of(host: &str, port: u16) -> Option<String> {

@@ -3,47 +3,65 @@
 use std::collections::HashMap;
 use std::future::poll_fn;
 use std::io::{self, ErrorKind, Write};
-use std::net::{IpAddr, Ipv6Addr, SocketAddr};
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::Poll;
 use std::time::Duration;
 
 use axum::Router;
+use hyper::Request;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service as _, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use q3_admin_web::Tls;
+use q3_server::address::subscriber;
 use socket2::{Domain, Socket, Type};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{Id, JoinSet};
-use tracing::{debug, error, info};
+use tokio::time::timeout;
+use tracing::debug;
 
 use super::stall::Impatient;
-use super::{Limits, Site, routes};
 
 /// Bounds a request's head, and what is buffered of an answer.
 const BUFFER_BYTES: usize = 16 * 1024;
 /// Connections that the system holds until they are accepted.
 const BACKLOG: i32 = 128;
-/// Accepting fails when descriptors have run out, and would fail again at once.
+/// The pause after `accept` fails. Without it, a lack of descriptors would make a busy loop.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
 const BUSY: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\n\
     retry-after: 5\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
 
-/// Serves `site` until the task is aborted, which ends its connections too.
-pub async fn serve(addresses: Vec<SocketAddr>, site: Arc<Site>) {
-    let listeners = addresses.iter().map(|&it| listen(it).map_err(|cause| (it, cause)));
-    let listeners = match listeners.collect::<Result<Vec<_>, _>>() {
-        Ok(listeners) => listeners,
-        Err((address, cause)) => {
-            let advice = "the game goes on without HTTP; choose another sv_httpPort";
-            return error!("cannot listen on TCP {address}: {}; {advice}", explain(&cause));
-        }
-    };
-    addresses.iter().for_each(|address| info!("Serving HTTP on {address}"));
-    site.is_listening.store(true, Ordering::Relaxed);
+/// How many connections a port takes, and how long it waits for one.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub connections: usize,
+    pub connections_per_source: usize,
+    pub idle: Duration,
+}
 
-    let (router, mut connections) = (routes::router(Arc::clone(&site)), Connections::default());
+/// What is served on a port.
+pub struct Service<'a> {
+    /// Each request has its peer's `SocketAddr` as an extension.
+    pub router: Router,
+    pub tls: Option<Tls>,
+    /// Gives the limits that hold now.
+    pub limits: &'a (dyn Fn() -> Limits + Sync),
+    /// Counts the connections over a limit.
+    pub refused: &'a AtomicU64,
+}
+
+/// Opens a listener at each address, or says why it cannot.
+pub fn listen_on(addresses: &[SocketAddr]) -> Result<Vec<TcpListener>, String> {
+    addresses.iter().map(|&it| listen(it).map_err(|cause| failure(it, &cause))).collect()
+}
+
+/// Serves until it is dropped, which ends its connections too.
+pub async fn serve(listeners: Vec<TcpListener>, mut service: Service<'_>) {
+    let mut connections = Connections::default();
     loop {
         tokio::select! {
             biased;
@@ -51,7 +69,7 @@ pub async fn serve(addresses: Vec<SocketAddr>, site: Arc<Site>) {
                 connections.sources.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
             }
             accepted = accept(&listeners) => match accepted {
-                Ok((stream, from)) => connections.take(stream, from.ip(), &site, &router),
+                Ok((stream, from)) => connections.take(stream, from, &mut service),
                 Err(cause) => {
                     debug!("cannot accept an HTTP connection: {cause}");
                     tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
@@ -59,6 +77,17 @@ pub async fn serve(addresses: Vec<SocketAddr>, site: Arc<Site>) {
             },
         }
     }
+}
+
+/// The error that listening at `address` would give, unless it is that the port is in use now.
+pub fn problem(address: SocketAddr) -> Option<String> {
+    let cause = std::net::TcpListener::bind(address).err()?;
+    let is_denied = cfg!(unix) && cause.kind() == ErrorKind::PermissionDenied;
+    is_denied.then(|| failure(address, &cause))
+}
+
+fn failure(address: SocketAddr, cause: &io::Error) -> String {
+    format!("cannot listen on TCP {address}: {}", explain(cause))
 }
 
 fn listen(address: SocketAddr) -> io::Result<TcpListener> {
@@ -99,35 +128,44 @@ struct Connections {
 }
 
 impl Connections {
-    fn take(&mut self, stream: TcpStream, from: IpAddr, site: &Site, router: &Router) {
-        let (limits, source) = (site.latest().limits, source_of(from));
+    fn take(&mut self, stream: TcpStream, from: SocketAddr, service: &mut Service<'_>) {
+        let (limits, source) = ((service.limits)(), subscriber(from.ip()));
         let from_source = self.sources.values().filter(|&&other| other == source).count();
         if self.sources.len() < limits.connections && from_source < limits.connections_per_source {
-            let task = self.tasks.spawn(converse(stream, router.clone(), limits));
+            let _ = stream.set_nodelay(true);
+            let (stream, router) = (Impatient::new(stream, limits.idle), service.router.clone());
+            let task = match service.tls.as_mut().map(Tls::acceptor) {
+                None => self.tasks.spawn(converse(stream, from, router, limits)),
+                Some(acceptor) => self.tasks.spawn(async move {
+                    if let Ok(Ok(stream)) = timeout(limits.idle, acceptor.accept(stream)).await {
+                        converse(stream, from, router, limits).await;
+                    }
+                }),
+            };
             self.sources.insert(task.id(), source);
         } else {
-            site.refused_connections.fetch_add(1, Ordering::Relaxed);
-            // A courtesy that costs no task: the peer may see only that the connection closed.
+            service.refused.fetch_add(1, Ordering::Relaxed);
+            // One write that does not wait. If it fails, the peer only sees the connection close.
             let _ = stream.into_std().and_then(|mut stream| stream.write(BUSY));
         }
     }
 }
 
-/// One customer has a whole /64 of IPv6 addresses.
-fn source_of(address: IpAddr) -> IpAddr {
-    match address {
-        IpAddr::V4(_) => address,
-        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-    }
-}
-
-async fn converse(stream: TcpStream, router: Router, limits: Limits) {
-    let _ = stream.set_nodelay(true);
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    from: SocketAddr,
+    router: Router,
+    limits: Limits,
+) {
     let mut http = http1::Builder::new();
-    // The time to send a head runs between requests as well.
+    // This timeout also closes a connection that is idle between two requests.
     http.timer(TokioTimer::new()).header_read_timeout(limits.idle).max_buf_size(BUFFER_BYTES);
-    let stream = TokioIo::new(Impatient::new(stream, limits.idle));
-    if let Err(cause) = http.serve_connection(stream, TowerToHyperService::new(router)).await {
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(|mut request: Request<Incoming>| {
+        request.extensions_mut().insert(from);
+        router.call(request)
+    });
+    if let Err(cause) = http.serve_connection(TokioIo::new(stream), service).await {
         debug!("an HTTP connection ended: {cause}");
     }
 }

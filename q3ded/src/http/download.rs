@@ -4,10 +4,12 @@
 
 use std::fs::Metadata;
 use std::io::{self, SeekFrom};
+use std::net::SocketAddr;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
+use axum::Extension;
 use axum::extract::{Request, State};
 use axum::http::header::{
     ACCEPT_RANGES, CONTENT_LENGTH, CONTENT_RANGE, CONTENT_TYPE, ETAG, IF_RANGE, RANGE,
@@ -16,6 +18,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use percent_encoding::percent_decode_str;
 use q3_fs::Download;
+use q3_server::address::subscriber;
 use tokio::fs::File;
 use tokio::io::AsyncSeekExt;
 use tracing::debug;
@@ -31,15 +34,23 @@ enum Wanted {
 }
 
 /// Answers any path that is not one of the site's pages.
-pub async fn pk3(State(site): State<Arc<Site>>, request: Request) -> Response {
+pub async fn pk3(
+    State(site): State<Arc<Site>>,
+    Extension(peer): Extension<SocketAddr>,
+    request: Request,
+) -> Response {
     let (request, _) = request.into_parts();
-    let files = Arc::clone(&site.latest().files);
+    let latest = site.latest();
+    let files = Arc::clone(&latest.files);
     // Game clients do not encode the name, and other programs do.
     let name = request.uri.path().trim_start_matches('/');
     let decoded = || percent_decode_str(name).collect::<Vec<u8>>();
     let Ok(pak) = files.downloads.find(name).or_else(|_| files.downloads.find(decoded())) else {
         return StatusCode::NOT_FOUND.into_response();
     };
+    if latest.admitted.as_ref().is_some_and(|admitted| !admitted.contains(&subscriber(peer.ip()))) {
+        return (StatusCode::FORBIDDEN, "Join the game with its password first.\n").into_response();
+    }
     send(site, pak, &request.headers).await.unwrap_or_else(|cause| {
         debug!("cannot send {} over HTTP: {cause}", pak.path.display());
         match cause.kind() {

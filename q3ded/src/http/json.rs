@@ -1,12 +1,15 @@
 //! The status page's data, for programs.
 
-use q3_server::{PlayerReport, Report, Team};
+use std::sync::Arc;
+
+use q3_admin::MatchReport;
+use q3_admin::event::Team;
+use q3_admin::text::{decode, plain};
+use q3_server::{PlayerReport, Report};
 use serde_json::{Value, json};
 
-use super::text::{decode, plain};
-
 /// The document at `/status.json`.
-pub fn status(report: &Report, level_shot: Option<&str>) -> Value {
+pub fn status(report: &Report, results: &[Arc<MatchReport>], level_shot: Option<&str>) -> Value {
     json!({
         "hostname": plain(&report.hostname),
         "hostname_raw": decode(&report.hostname),
@@ -18,23 +21,35 @@ pub fn status(report: &Report, level_shot: Option<&str>) -> Value {
         "needs_password": report.needs_password,
         "team_scores": report.team_scores.map(|[red, blue]| json!({ "red": red, "blue": blue })),
         "players": report.players.iter().map(player).collect::<Vec<_>>(),
+        "state": report.state.name(),
+        "clock_seconds": report.clock.as_secs(),
+        "timelimit": report.limits.minutes,
+        "fraglimit": report.limits.frags,
+        "capturelimit": report.limits.captures,
+        "draining": report.is_draining,
+        "results": results.iter().map(|it| result(it)).collect::<Vec<_>>(),
     })
 }
 
 fn player(player: &PlayerReport) -> Value {
-    let team = match player.team {
-        Team::Free => "free",
-        Team::Red => "red",
-        Team::Blue => "blue",
-        Team::Spectator => "spectator",
-        Team::Connecting => "connecting",
-    };
     json!({
         "name": plain(&player.name),
         "name_raw": decode(&player.name),
         "score": player.score,
         "ping": player.ping,
         "bot": player.is_bot,
-        "team": team,
+        "team": Team::from(player.team),
+    })
+}
+
+fn result(report: &MatchReport) -> Value {
+    let players =
+        report.players.iter().map(|it| json!({ "name": it.player.name, "score": it.score }));
+    json!({
+        "map": report.map,
+        "ended": report.ended,
+        "completed": report.completed,
+        "team_scores": report.team_scores,
+        "players": players.collect::<Vec<_>>(),
     })
 }

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::sync::{Arc, OnceLock};
 
-use axum::body::Bytes;
+use bytes::Bytes;
 use q3_fs::FileReader;
 use tinytga::{Bpp, RawPixel, RawTga};
 use tracing::warn;
@@ -23,28 +23,29 @@ pub struct Picture {
     pub bytes: Bytes,
 }
 
-/// Reads `file` into `place`, away from the threads that serve.
-pub async fn load(extension: &'static str, file: FileReader, place: Arc<OnceLock<Picture>>) {
+/// Reads `file` into `picture`, away from the threads that serve.
+pub async fn load(extension: &'static str, file: FileReader, picture: Arc<OnceLock<Picture>>) {
     let holder = file.os_path().to_owned();
     match tokio::task::spawn_blocking(move || read(extension, file)).await {
-        Ok(Ok(picture)) => _ = place.set(picture),
+        Ok(Ok((media_type, bytes))) => _ = picture.set(Picture { media_type, bytes }),
         Ok(Err(cause)) => warn!("cannot show the level shot in {}: {cause}", holder.display()),
         // The program is ending.
         Err(_) => {}
     }
 }
 
-fn read(extension: &str, file: FileReader) -> Outcome<Picture> {
+/// The picture in `file`, and its MIME type.
+pub fn read(extension: &str, file: FileReader) -> Result<(&'static str, Bytes), String> {
     if file.len() > MAX_FILE_BYTES {
-        return Err(format!("it is over {} MiB", MAX_FILE_BYTES >> 20).into());
+        return Err(format!("it is over {} MiB", MAX_FILE_BYTES >> 20));
     }
-    let bytes = file.into_bytes()?;
+    let bytes = file.into_bytes().map_err(|cause| cause.to_string())?;
     let (media_type, bytes) = match extension {
-        "tga" => ("image/png", tga_to_png(&bytes)?),
+        "tga" => ("image/png", tga_to_png(&bytes).map_err(|cause| cause.to_string())?),
         "png" => ("image/png", bytes),
         _ => ("image/jpeg", bytes),
     };
-    Ok(Picture { media_type, bytes: bytes.into() })
+    Ok((media_type, bytes.into()))
 }
 
 /// Takes the kinds that the game does: grey or true colour, plain or run-length coded.

@@ -1,19 +1,26 @@
 //! The metrics, in version 0.0.4 of Prometheus's text format.
 //!
-//! Every name and label is a constant of this file, so nothing needs escaping, and no player or map
-//! can add a series.
+//! No label holds a player's text. Players are told apart by slot, so they cannot add series
+//! without end.
 
 use std::fmt::Display;
 use std::sync::atomic::Ordering;
 
-use q3_server::{Histogram, Metrics, Part, Report};
+use q3_admin::text::decode;
+use q3_server::{Histogram, Metrics, Part, PlayerReport, Report};
 
 use super::Site;
 
 /// The document at `/metrics`.
 pub fn render(site: &Site) -> String {
     let (latest, mut out) = (site.latest(), Exposition::default());
+    out.identity(&latest.report);
+    out.gauge("uptime_seconds", "How long the process has run.", latest.uptime.as_secs());
     out.players(&latest.report);
+    out.links(&latest.report);
+    out.counter("matches", "Matches that have begun.", latest.tally.matches);
+    out.counter("joins", "People who have joined.", latest.tally.joins);
+    out.counter("leaves", "People who have left.", latest.tally.leaves);
     out.frames(&latest.metrics);
     out.traffic(&latest.metrics);
     let [bytes, refused] =
@@ -27,6 +34,39 @@ pub fn render(site: &Site) -> String {
 struct Exposition(String);
 
 impl Exposition {
+    fn identity(&mut self, report: &Report) {
+        self.describe("build_info", "gauge", "The program's version.");
+        self.sample(concat!("build_info{version=\"", env!("CARGO_PKG_VERSION"), "\"}"), 1);
+        self.describe("map_info", "gauge", "The running map and mod.");
+        if let Some(map) = &report.map {
+            let [map, game] =
+                [map, &report.game].map(|it| decode(it).replace('\\', r"\\").replace('"', r#"\""#));
+            self.sample(format_args!("map_info{{map=\"{map}\",game=\"{game}\"}}"), 1);
+        }
+        self.gauge(
+            "draining",
+            "Whether the server will quit when the match ends.",
+            u8::from(report.is_draining),
+        );
+    }
+
+    fn links(&mut self, report: &Report) {
+        let mut thousandths = |name, help, value: fn(&PlayerReport) -> Option<f64>| {
+            self.describe(name, "gauge", help);
+            for (slot, value) in
+                report.players.iter().filter_map(|it| Some((it.id.slot, value(it)?)))
+            {
+                self.sample(format_args!("{name}{{slot=\"{slot}\"}}"), value / 1000.0);
+            }
+        };
+        thousandths("player_ping_seconds", "A person's round trip.", |it| it.ping.map(f64::from));
+        thousandths(
+            "player_loss_ratio",
+            "The share of a person's recent packets that were lost.",
+            |it| it.loss.map(f64::from),
+        );
+    }
+
     fn players(&mut self, report: &Report) {
         let bots = report.players.iter().filter(|player| player.is_bot).count();
         self.gauge("players", "People who are connected.", report.players.len() - bots);
@@ -54,7 +94,7 @@ impl Exposition {
         self.counters("limiter_drops", "Packets that a rate limit ignored.", "limiter", drops);
     }
 
-    fn gauge(&mut self, name: &str, help: &str, value: usize) {
+    fn gauge(&mut self, name: &str, help: &str, value: impl Display) {
         self.describe(name, "gauge", help);
         self.sample(name, value);
     }

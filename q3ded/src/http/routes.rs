@@ -31,7 +31,7 @@ pub fn router(site: Arc<Site>) -> Router {
         .with_state(site)
 }
 
-/// Text that is out of date a moment later.
+/// An answer that changes all the time, and so must not be cached.
 fn live(media_type: &'static str, text: String) -> impl IntoResponse {
     let headers = [
         (CONTENT_TYPE, media_type),
@@ -49,13 +49,19 @@ async fn status_page(State(site): State<Arc<Site>>) -> impl IntoResponse {
          script-src 'nonce-{nonce}'; base-uri 'none'; form-action 'none'"
     );
     let latest = site.latest();
-    let page = page::render(&latest.report, latest.files.level_shot_url().as_deref(), &nonce);
+    let page = page::render(
+        &latest.report,
+        &site.results(),
+        latest.files.level_shot_url().as_deref(),
+        &nonce,
+    );
     ([(CONTENT_SECURITY_POLICY, policy)], live("text/html; charset=utf-8", page))
 }
 
 async fn status_json(State(site): State<Arc<Site>>) -> impl IntoResponse {
     let latest = site.latest();
-    let status = json::status(&latest.report, latest.files.level_shot_url().as_deref());
+    let status =
+        json::status(&latest.report, &site.results(), latest.files.level_shot_url().as_deref());
     // It is public, and a clan's own site may want to show it.
     ([(ACCESS_CONTROL_ALLOW_ORIGIN, "*")], live("application/json", format!("{status}\n")))
 }

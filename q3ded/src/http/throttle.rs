@@ -31,7 +31,7 @@ impl Default for Throttle {
 }
 
 impl Throttle {
-    /// Waits until `length` bytes may go. One who gives up waiting has used none of the rate.
+    /// Waits until `length` bytes may be sent. A wait that is cancelled uses none of the rate.
     async fn wait(&self, length: u64, bytes_per_second: u64) {
         let mut free_at = self.0.lock().await;
         sleep_until(*free_at).await;

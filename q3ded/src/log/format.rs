@@ -1,12 +1,12 @@
 //! How a log line looks.
 
 use std::fmt::Write;
-use std::time::Duration;
 
+use chrono::{DateTime, Local, SecondsFormat, Utc};
 use q3_base::ByteSlice;
+use serde::Serialize;
+use serde_json::{Map, Value};
 use tracing::Level;
-
-use crate::clock::{Zone, calendar_time};
 
 /// The layout of a line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub enum Format {
     Plain,
     /// The local date and time, then the text.
     Timestamps,
-    /// One object with `time` in UTC, `level` and `message`.
+    /// One object with `time` in UTC, `level`, `message`, and fields such as `map` and `slot`.
     Json,
 }
 
@@ -33,18 +33,38 @@ pub enum Colours {
 /// One event.
 #[derive(Debug)]
 pub struct Record {
-    /// The time since 1970.
-    pub time: Duration,
+    pub time: DateTime<Utc>,
     pub level: Level,
     pub message: String,
+    /// Those of the event and of the spans around it. Only JSON shows them.
+    pub fields: Map<String, Value>,
+}
+
+#[derive(Serialize)]
+struct JsonLine<'a> {
+    time: String,
+    level: String,
+    message: &'a str,
+    #[serde(flatten)]
+    fields: &'a Map<String, Value>,
 }
 
 impl Record {
+    /// An event of this moment, without fields.
+    pub fn now(level: Level, message: String) -> Self {
+        Self { time: Utc::now(), level, message, fields: Map::new() }
+    }
+
+    /// Whether only the console may show it.
+    pub fn is_secret(&self) -> bool {
+        self.fields.contains_key("secret")
+    }
+
     /// The record as text that ends in a newline.
     pub fn render(&self, format: Format, colours: Colours) -> String {
         let stamp = match format {
             Format::Plain => String::new(),
-            Format::Timestamps => self.time(Zone::Local, ' ') + " ",
+            Format::Timestamps => self.time.with_timezone(&Local).format("%F %T%.3f ").to_string(),
             Format::Json => return self.json(),
         };
         let mut label = match self.level {
@@ -65,17 +85,13 @@ impl Record {
     }
 
     fn json(&self) -> String {
-        let time = self.time(Zone::Utc, 'T');
-        let level = self.level.as_str().to_ascii_lowercase();
-        let message = serde_json::Value::from(self.message.as_str());
-        format!("{{\"time\":\"{time}Z\",\"level\":\"{level}\",\"message\":{message}}}\n")
-    }
-
-    fn time(&self, zone: Zone, separator: char) -> String {
-        let at = calendar_time(self.time.as_secs().cast_signed(), zone);
-        let date = format!("{}-{:02}-{:02}", at.year + 1900, at.month + 1, at.day);
-        let millis = self.time.subsec_millis();
-        format!("{date}{separator}{:02}:{:02}:{:02}.{millis:03}", at.hour, at.minute, at.second)
+        let line = JsonLine {
+            time: self.time.to_rfc3339_opts(SecondsFormat::Millis, true),
+            level: self.level.as_str().to_ascii_lowercase(),
+            message: &self.message,
+            fields: &self.fields,
+        };
+        serde_json::to_string(&line).expect("every key is a string") + "\n"
     }
 }
 
@@ -102,8 +118,8 @@ mod tests {
     use super::*;
 
     fn warning(message: &str) -> Record {
-        let time = Duration::from_millis(1_000_000_000_007);
-        Record { time, level: Level::WARN, message: message.to_owned() }
+        let time = DateTime::from_timestamp_millis(1_000_000_000_007).unwrap();
+        Record { time, ..Record::now(Level::WARN, message.to_owned()) }
     }
 
     #[test]

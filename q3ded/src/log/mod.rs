@@ -4,26 +4,35 @@
 //! the writing. Events from before the settings are known are held back, so that the whole log has
 //! one format. Those of start-up are also kept, so that a file which a config turns on has them.
 
+mod claim;
+mod fields;
+mod file;
 mod format;
 mod outlet;
 
-use std::fmt::{self, Write as _};
-use std::fs::{self, File};
+use std::cell::Cell;
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tracing::field::Field;
+use q3_admin_web::LogTail;
+use q3_cvar::Cvars;
+use q3_server::settings::DEVELOPER;
 use tracing::level_filters::LevelFilter;
-use tracing::subscriber::Interest;
-use tracing::{Event, Level, Metadata, Subscriber, span, warn};
+use tracing::{Level, Metadata};
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::layer::SubscriberExt;
 
+use self::claim::Claim;
+use self::fields::Recorder;
+pub use self::file::{FILE_NAME, LogFile};
 use self::format::Record;
 pub use self::format::{Colours, Format};
 use self::outlet::Outlet;
-use crate::clock::since_1970;
+use crate::settings::{COM_ANSI_COLOR, LOG_FORMAT, LOGFILE, LogFormat};
 
 /// How long an exit waits for a reader that has stopped reading.
 const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
@@ -41,12 +50,33 @@ pub struct Options {
     pub file: Option<LogFile>,
 }
 
-/// A file for the log.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LogFile {
-    pub path: PathBuf,
-    /// Whether the text of earlier runs stays.
-    pub append: bool,
+impl Options {
+    /// What the settings ask for, for a game whose home folder is `folder`.
+    pub fn from_settings(cvars: &Cvars, folder: &Path) -> Self {
+        let file = |append| LogFile { path: folder.join(FILE_NAME), append };
+        Self {
+            format: match cvars.get(LOG_FORMAT) {
+                LogFormat::Plain => Format::Plain,
+                LogFormat::Timestamps => Format::Timestamps,
+                LogFormat::Json => Format::Json,
+            },
+            colours: if cvars.get(COM_ANSI_COLOR) { Colours::Ansi } else { Colours::Codes },
+            developer: cvars.get(DEVELOPER),
+            file: (cvars.get(LOGFILE) > 0).then(|| file(cvars.get(LOGFILE) > 2)),
+        }
+    }
+}
+
+thread_local! {
+    static IS_MUTED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work`, and drops whatever it logs on this thread.
+pub fn muted<T>(work: impl FnOnce() -> T) -> T {
+    IS_MUTED.set(true);
+    let outcome = work();
+    IS_MUTED.set(false);
+    outcome
 }
 
 /// Something that shows text in place of standard error.
@@ -58,6 +88,8 @@ pub struct Log(Arc<Shared>);
 
 struct Shared {
     wants_debug: AtomicBool,
+    /// Only JSON shows spans. In the other formats they are disabled, and cost one test each.
+    wants_spans: AtomicBool,
     printer: Arc<Mutex<Option<Printer>>>,
     state: Mutex<State>,
 }
@@ -66,12 +98,14 @@ struct State {
     options: Options,
     /// The events so far, until start-up is over.
     early: Option<Vec<Record>>,
-    /// The console has been given none of them yet.
+    /// Whether the console is still waiting to learn its format.
     holding: bool,
     console: Outlet,
     file: Option<Outlet>,
+    /// The latest lines, while the admin port is open.
+    tail: Option<Arc<LogTail>>,
     /// The files of this run. Each is emptied only when it is first opened.
-    opened: Vec<PathBuf>,
+    claims: HashMap<PathBuf, Option<Claim>>,
 }
 
 impl Log {
@@ -81,9 +115,9 @@ impl Log {
         let chosen = Arc::clone(&printer);
         let console = Outlet::spawn("log", move |text| {
             let mut printer = lock(&chosen);
-            if !printer.as_mut().is_some_and(|print| print(text)) {
+            if !printer.as_mut().is_some_and(|print| print(&String::from_utf8_lossy(&text))) {
                 *printer = None;
-                write_to_stderr(text.as_bytes());
+                write_to_stderr(&text);
             }
         })?;
         let state = State {
@@ -92,24 +126,59 @@ impl Log {
             holding: true,
             console,
             file: None,
-            opened: Vec::new(),
+            tail: None,
+            claims: HashMap::new(),
         };
-        let log = Self(Arc::new(Shared { wants_debug: true.into(), printer, state: state.into() }));
-        tracing::subscriber::set_global_default(log.clone()).map_err(io::Error::other)?;
+        let (wants_debug, wants_spans) = (true.into(), false.into());
+        let log = Self(Arc::new(Shared { wants_debug, wants_spans, printer, state: state.into() }));
+        let (judge, writer) = (log.clone(), log.clone());
+        let filter = filter_fn(move |it| judge.wants(it)).with_max_level_hint(LevelFilter::DEBUG);
+        let recorder = Recorder(move |record: Record| {
+            // A panic is reported even on a muted thread.
+            if !IS_MUTED.get() || std::thread::panicking() {
+                lock(&writer.0.state).write(record);
+            }
+        });
+        let subscriber = tracing_subscriber::registry().with(recorder).with(filter);
+        tracing::subscriber::set_global_default(subscriber).map_err(io::Error::other)?;
         Ok(log)
+    }
+
+    fn wants(&self, metadata: &Metadata<'_>) -> bool {
+        let is_shown = match *metadata.level() {
+            Level::TRACE => false,
+            Level::DEBUG => self.0.wants_debug.load(Ordering::Relaxed),
+            _ => true,
+        };
+        // The level's span lasts as long as the map, during which the format may change.
+        let is_needed = metadata.is_event() || metadata.name() == "level";
+        is_shown && (is_needed || self.0.wants_spans.load(Ordering::Relaxed))
     }
 
     /// Applies `options`, and lets out any events that were held back.
     pub fn configure(&self, options: Options) {
         self.0.wants_debug.store(options.developer, Ordering::Relaxed);
+        self.0.wants_spans.store(options.format == Format::Json, Ordering::Relaxed);
+        // Each `info!` and `info_span!` remembers what the filter last said about it.
+        tracing::callsite::rebuild_interest_cache();
         let mut state = lock(&self.0.state);
         let old = std::mem::replace(&mut state.options, options);
-        let failure = (old.file != state.options.file).then(|| state.reopen_file().err()).flatten();
-        state.release();
-        drop(state);
-        if let Some(failure) = failure {
-            warn!("{failure}");
+        if old.file != state.options.file {
+            state.reopen_file();
         }
+        state.release();
+    }
+
+    /// Opens the file again by its name, for when logrotate has renamed it.
+    pub fn reopen(&self) {
+        lock(&self.0.state).reopen_file();
+    }
+
+    /// Keeps the latest lines in `tail` from now on, beginning with those of start-up.
+    pub fn copy_to(&self, tail: Option<Arc<LogTail>>) {
+        let mut state = lock(&self.0.state);
+        state.tail = tail;
+        state.early.iter().flatten().for_each(|record| state.copy(record));
     }
 
     /// Forgets the events of start-up.
@@ -129,14 +198,23 @@ impl Log {
     pub fn flush(&self) {
         let mut state = lock(&self.0.state);
         state.release();
-        state.file.iter().chain([&state.console]).for_each(|outlet| outlet.flush(FLUSH_PATIENCE));
+        for outlet in state.file.iter().chain([&state.console]) {
+            outlet.flush(FLUSH_PATIENCE);
+        }
+    }
+
+    /// Records that the run ended in good order, so that the next one may empty the file.
+    pub fn end_in_order(&self) {
+        for claim in lock(&self.0.state).claims.drain().filter_map(|(_, claim)| claim) {
+            claim.release();
+        }
     }
 }
 
 impl State {
     fn release(&mut self) {
         if std::mem::take(&mut self.holding) {
-            self.replay(&self.console, self.options.colours);
+            self.replay(&self.console, self.options.colours, true);
         }
     }
 
@@ -144,16 +222,27 @@ impl State {
         if !self.holding {
             self.push(&self.console, &record, self.options.colours);
         }
-        if let Some(file) = &self.file {
+        if let Some(file) = self.file.as_ref().filter(|_| !record.is_secret()) {
             self.push(file, &record, Colours::Codes);
         }
+        self.copy(&record);
         if let Some(early) = &mut self.early {
             early.push(record);
         }
     }
 
-    fn replay(&self, outlet: &Outlet, colours: Colours) {
-        self.early.iter().flatten().for_each(|record| self.push(outlet, record, colours));
+    fn copy(&self, record: &Record) {
+        let is_shown =
+            !record.is_secret() && (record.level != Level::DEBUG || self.options.developer);
+        if let Some(tail) = self.tail.as_ref().filter(|_| is_shown) {
+            tail.push(record.time, record.level.as_str(), &record.message);
+        }
+    }
+
+    fn replay(&self, outlet: &Outlet, colours: Colours, with_secrets: bool) {
+        for record in self.early.iter().flatten().filter(|it| with_secrets || !it.is_secret()) {
+            self.push(outlet, record, colours);
+        }
     }
 
     fn push(&self, outlet: &Outlet, record: &Record, colours: Colours) {
@@ -162,46 +251,39 @@ impl State {
             outlet.push(&record.render(format, colours), |count| {
                 let message =
                     format!("{count} lines of this log were lost: nothing was reading it");
-                Record { message, level: Level::WARN, time: record.time }.render(format, colours)
+                Record::now(Level::WARN, message).render(format, colours)
             });
         }
     }
 
-    fn reopen_file(&mut self) -> Result<(), String> {
+    fn reopen_file(&mut self) {
         self.file = None;
-        let Some(LogFile { path, append }) = &self.options.file else { return Ok(()) };
-        let is_new = !self.opened.contains(path);
-        let file =
-            open_file(path, is_new && !append).map_err(|cause| file_failure(path, &cause))?;
-        if is_new {
-            self.replay(&file, Colours::Codes);
-            self.opened.push(path.clone());
+        crate::crash::copy_report_to(None);
+        if let Some(wanted) = self.options.file.clone()
+            && let Err(cause) = self.open_file(&wanted)
+        {
+            self.write(Record::now(Level::WARN, file::failure(&wanted.path, &cause)));
         }
-        self.file = Some(file);
+    }
+
+    fn open_file(&mut self, wanted: &LogFile) -> io::Result<()> {
+        if self.claims.contains_key(&wanted.path) {
+            self.file = Some(file::open(&wanted.path)?);
+            return Ok(());
+        }
+        // Without a claim, as in a folder that cannot be written, the old text stays in the file.
+        let claim = Claim::new(wanted).ok();
+        let kept = claim.as_ref().and_then(|claim| claim.kept.clone());
+        self.claims.insert(wanted.path.clone(), claim);
+        let outlet = file::open(&wanted.path)?;
+        self.replay(&outlet, Colours::Codes, false);
+        self.file = Some(outlet);
+        if let Some(kept) = kept {
+            let news = format!("The last run failed or was killed. Its log is {}", kept.display());
+            self.write(Record::now(Level::INFO, news));
+        }
         Ok(())
     }
-}
-
-fn open_file(path: &Path, truncate: bool) -> io::Result<Outlet> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    if truncate {
-        File::create(path)?;
-    }
-    // Appending lets logrotate truncate the file without leaving a hole.
-    let mut file = File::options().create(true).append(true).open(path)?;
-    let path = path.to_owned();
-    let mut reported = false;
-    Outlet::spawn("logfile", move |text| {
-        if let Err(cause) = file.write_all(text.as_bytes())
-            && !std::mem::replace(&mut reported, true)
-        {
-            warn!("{}", file_failure(&path, &cause));
-        }
-    })
-}
-
-fn file_failure(path: &Path, cause: &io::Error) -> String {
-    format!("logfile: cannot write {}: {cause}; check fs_homepath", path.display())
 }
 
 /// A closed stream loses the text, and there is nowhere left to say so.
@@ -218,43 +300,4 @@ fn write_to_stderr(mut text: &[u8]) {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Subscriber for Log {
-    fn register_callsite(&self, metadata: &'static Metadata<'static>) -> Interest {
-        match *metadata.level() {
-            _ if metadata.is_span() => Interest::never(),
-            Level::DEBUG => Interest::sometimes(),
-            _ => Interest::always(),
-        }
-    }
-
-    fn max_level_hint(&self) -> Option<LevelFilter> {
-        Some(LevelFilter::DEBUG)
-    }
-
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        *metadata.level() <= Level::INFO || self.0.wants_debug.load(Ordering::Relaxed)
-    }
-
-    fn event(&self, event: &Event<'_>) {
-        let mut message = String::new();
-        event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
-            let _ = match field.name() {
-                "message" => write!(message, "{value:?}"),
-                name => write!(message, " {name}={value:?}"),
-            };
-        });
-        let level = *event.metadata().level();
-        lock(&self.0.state).write(Record { time: since_1970(), level, message });
-    }
-
-    // A console has lines and no spans.
-    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
-        span::Id::from_u64(1)
-    }
-    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
-    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-    fn enter(&self, _: &span::Id) {}
-    fn exit(&self, _: &span::Id) {}
 }

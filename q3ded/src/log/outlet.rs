@@ -5,7 +5,9 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-/// Hours of a busy server's log. Past this, lines are counted and dropped.
+use bytes::{Bytes, BytesMut};
+
+/// Past this, lines are counted and dropped. A busy server takes hours to log so much.
 const MAX_QUEUED_BYTES: usize = 4 << 20;
 
 /// Somewhere that text goes. Dropping it ends its thread once everything is written.
@@ -20,15 +22,15 @@ struct Shared {
 
 #[derive(Default)]
 struct Queue {
-    text: String,
+    text: BytesMut,
     lost_lines: u64,
     writing: bool,
     closed: bool,
 }
 
 impl Outlet {
-    /// Starts a thread that passes queued text to `write`.
-    pub fn spawn(name: &str, write: impl FnMut(&str) + Send + 'static) -> io::Result<Self> {
+    /// Starts a thread that passes queued text to `write`, in blocks of whole lines.
+    pub fn spawn(name: &str, write: impl FnMut(Bytes) + Send + 'static) -> io::Result<Self> {
         let shared = Arc::new(Shared::default());
         let outlet = Self(Arc::clone(&shared));
         thread::Builder::new().name(name.to_owned()).spawn(move || shared.run(write))?;
@@ -46,9 +48,9 @@ impl Outlet {
         let writer_is_asleep = queue.text.is_empty() && !queue.writing;
         if queue.lost_lines > 0 {
             let gap = describe_gap(std::mem::take(&mut queue.lost_lines));
-            queue.text.push_str(&gap);
+            queue.text.extend_from_slice(gap.as_bytes());
         }
-        queue.text.push_str(line);
+        queue.text.extend_from_slice(line.as_bytes());
         drop(queue);
         if writer_is_asleep {
             self.0.filled.notify_one();
@@ -74,20 +76,20 @@ impl Shared {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn run(&self, mut write: impl FnMut(&str)) {
+    fn run(&self, mut write: impl FnMut(Bytes)) {
         while let Some(text) = self.take() {
-            write(&text);
+            write(text);
         }
     }
 
-    fn take(&self) -> Option<String> {
+    fn take(&self) -> Option<Bytes> {
         let mut queue = self.lock();
         queue.writing = false;
         self.emptied.notify_all();
         let idle = |queue: &mut Queue| queue.text.is_empty() && !queue.closed;
         let mut queue = self.filled.wait_while(queue, idle).unwrap_or_else(PoisonError::into_inner);
         queue.writing = !queue.text.is_empty();
-        queue.writing.then(|| std::mem::take(&mut queue.text))
+        queue.writing.then(|| std::mem::take(&mut queue.text).freeze())
     }
 }
 
@@ -101,8 +103,8 @@ mod tests {
     fn a_blocked_reader_costs_lines_and_is_told_so() {
         let (written, output) = mpsc::channel();
         let (unblock, blocked) = mpsc::channel::<()>();
-        let write = move |text: &str| {
-            written.send(text.to_owned()).unwrap();
+        let write = move |text: Bytes| {
+            written.send(String::from_utf8(text.into()).unwrap()).unwrap();
             let _ = blocked.recv();
         };
         let outlet = Outlet::spawn("test", write).unwrap();

@@ -1,24 +1,34 @@
 //! The UDP sockets: one for each address family, and at times one more for IPv6 LAN scans.
 
 #[cfg(target_os = "linux")]
+mod address;
+#[cfg(target_os = "linux")]
 mod batched;
+#[cfg(target_os = "linux")]
+mod control;
+mod interfaces;
 mod plan;
 #[cfg(any(not(target_os = "linux"), test))]
 mod portable;
+#[cfg(target_os = "linux")]
+mod sources;
+#[cfg(target_os = "linux")]
+mod steering;
 
 use std::net::{SocketAddr, UdpSocket};
 use std::task::Context;
 use std::time::Duration;
 
-use ipnet::IpNet;
 use q3_cvar::Cvars;
 use tracing::{info, warn};
 
 #[cfg(target_os = "linux")]
 use self::batched::Socket;
-pub use self::plan::{BindError, Plan};
+pub use self::interfaces::Interfaces;
+pub use self::plan::{BindError, FIRST_UNPRIVILEGED_PORT, Plan};
 #[cfg(not(target_os = "linux"))]
 use self::portable::Socket;
+use crate::clock::since_1970;
 
 /// The longest message that any Quake III engine reads. Longer datagrams are dropped.
 const MAX_DATAGRAM: usize = 16 * 1024;
@@ -85,7 +95,7 @@ impl Network {
             let wrap = |socket: UdpSocket| {
                 let scans =
                     scan_group.map(|group| group.join(&socket)?.map(Socket::new).transpose());
-                Ok((Socket::new(socket)?, scans))
+                Ok((Socket::separate_input(socket)?, scans))
             };
             let ((socket, scans), address) = match listener.open(wrap) {
                 Ok(opened) => opened,
@@ -107,7 +117,7 @@ impl Network {
             }
         }
         if ports.is_empty() {
-            warn!("net_enabled turns off both IPv4 and IPv6, so nobody can connect");
+            warn!("{}", plan::NO_FAMILY);
         }
         Ok(Self { ports, plan, addresses, next_complaint: Duration::ZERO })
     }
@@ -115,6 +125,11 @@ impl Network {
     /// Closes the sockets, and gives the plan that would open them again.
     pub fn close(&mut self) -> Plan {
         std::mem::take(self).plan
+    }
+
+    /// Whether these are the sockets that `wanted` asks for.
+    pub fn satisfies(&self, wanted: &Plan) -> bool {
+        self.plan.satisfies(wanted)
     }
 
     /// Where it listens for players.
@@ -125,7 +140,10 @@ impl Network {
     /// Shows in the settings which ports were opened.
     pub fn publish_ports(&self, cvars: &mut Cvars) {
         for listener in &self.plan.listeners {
-            cvars.set(listener.family.port, listener.port().into());
+            // Setting it needlessly would drop a value that waits for `net_restart`.
+            if cvars.get(listener.family.port) != i32::from(listener.port()) {
+                cvars.set(listener.family.port, listener.port().into());
+            }
         }
     }
 
@@ -139,12 +157,37 @@ impl Network {
 
     /// Makes the next [`Self::receive`] try every socket.
     pub fn assume_ready(&mut self) {
-        self.ports.iter_mut().for_each(|port| port.ready = true);
+        for port in &mut self.ports {
+            port.ready = true;
+        }
     }
 
-    /// Passes waiting datagrams to `deliver`, up to a limit.
+    /// Makes it try every socket that players' input can come to.
+    pub fn expect_input(&mut self) {
+        for port in &mut self.ports {
+            port.ready |= port.socket.input_room().is_none();
+        }
+    }
+
+    /// How many datagrams of input can gather unread, if they can do so without waking the server.
+    pub fn input_room(&self) -> Option<u32> {
+        let for_players = self.ports.iter().filter(|port| port.sends_ipv6.is_some());
+        for_players.map(|port| port.socket.input_room()).min().flatten()
+    }
+
+    /// Says whether input should wake the server even if it could gather.
+    pub fn wake_for_input(&mut self, is_wanted: bool) {
+        for port in &mut self.ports {
+            port.socket.wake_for_input(is_wanted);
+        }
+    }
+
+    /// Passes waiting datagrams to `deliver`, up to a limit. Input that has gathered comes first.
     pub fn receive(&mut self, mut deliver: impl FnMut(Datagram<'_>)) -> Traffic {
-        let mut most = Traffic::Nothing;
+        let (now, mut most) = (since_1970(), Traffic::Nothing);
+        for port in &mut self.ports {
+            most = most.max(port.socket.receive_input(now, &mut deliver));
+        }
         for port in self.ports.iter_mut().filter(|port| port.ready) {
             let traffic = Traffic::of(port.socket.receive(&mut deliver));
             port.ready = traffic == Traffic::Backlog;
@@ -169,24 +212,6 @@ impl Network {
             }
         }
     }
-}
-
-/// The networks that this machine is on.
-pub fn local_networks() -> Vec<IpNet> {
-    let interfaces = if_addrs::get_if_addrs().unwrap_or_else(|error| {
-        warn!("cannot list this machine's addresses, so only private ones count as LAN: {error}");
-        Vec::new()
-    });
-    let networks = interfaces.into_iter().filter_map(|interface| {
-        let (label, prefix) = match &interface.addr {
-            if_addrs::IfAddr::V4(address) => ("IP", address.prefixlen),
-            if_addrs::IfAddr::V6(address) => ("IP6", address.prefixlen),
-        };
-        info!("{label}: {}", interface.ip());
-        // A tunnel without a mask must not make the whole internet a LAN.
-        IpNet::new(interface.ip(), prefix).ok().filter(|_| prefix > 0)
-    });
-    networks.collect()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6, ToSocketAddrs, UdpSocket};
 
-use q3_cvar::{Cvars, Setting, Text};
+use q3_cvar::{Cvars, Setting, Text, Variable};
 use socket2::{Domain, Socket, Type};
 
 use crate::request::Request;
@@ -13,11 +13,24 @@ use crate::settings::{
 
 /// The first port that clients try.
 const USUAL_PORT: u16 = 27960;
+/// On Unix, lower ports are for root.
+pub const FIRST_UNPRIVILEGED_PORT: u16 = 1024;
 /// How many ports are tried when none was given, as in the other servers.
 const PORTS_SEARCHED: u16 = 10;
 /// Holds a flood's packets during a frame, and everyone's during a map load. It costs memory only
 /// while full, and Linux cuts it to `net.core.rmem_max`.
 const BUFFER_BYTES: usize = 4 << 20;
+/// The settings that choose the sockets, with their names.
+const NUMBERS: [(Setting<i32>, &str); 3] =
+    [(NET_ENABLED, "net_enabled"), (NET_PORT, "net_port"), (NET_PORT6, "net_port6")];
+const TEXTS: [(Setting<Text>, &str); 4] = [
+    (NET_IP, "net_ip"),
+    (NET_IP6, "net_ip6"),
+    (NET_MCAST6ADDR, "net_mcast6addr"),
+    (NET_MCAST6IFACE, "net_mcast6iface"),
+];
+/// The warning for a plan without listeners.
+pub const NO_FAMILY: &str = "net_enabled turns off both IPv4 and IPv6, so nobody can connect";
 /// The bit of `net_enabled` that turns off IPv6 LAN scans.
 const NO_MULTICAST: i32 = 8;
 
@@ -88,24 +101,52 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Lets the configs of start-up change the settings at once, apart from those that `request`
+    /// presets. Servers that share a config are told apart by a port on the command line.
+    pub fn unlatch_settings(cvars: &mut Cvars, request: &Request) {
+        for (number, name) in NUMBERS {
+            cvars.set_latched(number, request.presets(name));
+        }
+        for (text, name) in TEXTS {
+            cvars.set_latched(text, request.presets(name));
+        }
+    }
+
+    /// Makes later changes to the settings wait for `net_restart`.
+    pub fn latch_settings(cvars: &mut Cvars) {
+        for (number, _) in NUMBERS {
+            cvars.set_latched(number, true);
+        }
+        for (text, _) in TEXTS {
+            cvars.set_latched(text, true);
+        }
+    }
+
     /// Makes the changes that were waiting for `net_restart`.
     pub fn apply_pending_settings(cvars: &mut Cvars) {
-        for number in [NET_ENABLED, NET_PORT, NET_PORT6] {
+        for (number, _) in NUMBERS {
             cvars.apply_pending(number);
         }
-        for text in [NET_IP, NET_IP6, NET_MCAST6ADDR, NET_MCAST6IFACE] {
+        for (text, _) in TEXTS {
             cvars.apply_pending(text);
         }
     }
 
     /// What the current settings ask for.
-    pub fn from_settings(cvars: &Cvars, request: &Request) -> Self {
+    pub fn from_settings(cvars: &Cvars) -> Self {
         let enabled = cvars.get(NET_ENABLED);
         let listener = |family: Family| {
             let port = cvars.get(family.port) as u16;
-            let given = request.setting(&format!("net_port{}", family.suffix)).is_some();
+            let given =
+                cvars.lookup(format!("net_port{}", family.suffix)).is_some_and(Variable::is_chosen);
             let host = cvars.get(family.host).to_string();
-            Listener { family, host, port, may_move: port == USUAL_PORT && !given }
+            Listener {
+                family,
+                host,
+                port,
+                asked_port: port,
+                may_move: port == USUAL_PORT && !given,
+            }
         };
         let families = FAMILIES.into_iter().filter(|family| enabled & family.bit != 0);
         let scan_group = (enabled & NO_MULTICAST == 0).then(|| ScanGroup {
@@ -113,6 +154,33 @@ impl Plan {
             interface: cvars.get(NET_MCAST6IFACE).to_string(),
         });
         Self { listeners: families.map(listener).collect(), scan_group }
+    }
+
+    /// Whether the sockets that were opened for this plan are the ones that `wanted` asks for.
+    pub fn satisfies(&self, wanted: &Self) -> bool {
+        let fits = |(open, wanted): (&Listener, &Listener)| {
+            (open.family.bit, &open.host) == (wanted.family.bit, &wanted.host)
+                && [open.port, open.asked_port].contains(&wanted.port)
+        };
+        self.scan_group == wanted.scan_group
+            && self.listeners.len() == wanted.listeners.len()
+            && self.listeners.iter().zip(&wanted.listeners).all(fits)
+    }
+
+    /// What would go wrong in opening the sockets, apart from a port that is in use now.
+    pub fn problems(&self) -> Vec<String> {
+        let failures = self.listeners.iter().filter_map(|listener| listener.probe().err());
+        let mut problems: Vec<_> = failures.map(|failure| failure.to_string()).collect();
+        if self.listeners.is_empty() {
+            problems.push(NO_FAMILY.into());
+        }
+        if let Some(group) = &self.scan_group
+            && self.listeners.iter().any(|listener| listener.family.is_ipv6)
+            && let Err(cause) = group.group().and(group.interface_index())
+        {
+            problems.push(cause.to_string());
+        }
+        problems
     }
 }
 
@@ -122,7 +190,9 @@ pub struct Listener {
     pub family: Family,
     host: String,
     port: u16,
-    /// Nobody chose the port, so a later one will do.
+    /// What `port` was before the socket was opened.
+    asked_port: u16,
+    /// Whether the next ports are tried if this one is taken, which they are if nobody chose it.
     may_move: bool,
 }
 
@@ -166,6 +236,22 @@ impl Listener {
         }
     }
 
+    /// Tries the address. Only a port that needs privileges is tried itself, since a server that
+    /// is starting must not find its port taken.
+    fn probe(&self) -> Result<(), BindError> {
+        let address = self.address()?;
+        let mut tried = address;
+        if address.port() >= FIRST_UNPRIVILEGED_PORT {
+            tried.set_port(0);
+        }
+        match bind(tried) {
+            Err(cause) if !is_taken(&cause) => {
+                Err(BindError::Socket { suffix: self.family.suffix, address, cause })
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The port.
     pub fn port(&self) -> u16 {
         self.port
@@ -173,7 +259,7 @@ impl Listener {
 }
 
 /// The multicast group to which clients send IPv6 LAN scans.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ScanGroup {
     address: String,
     interface: String,
@@ -183,19 +269,20 @@ impl ScanGroup {
     /// Makes scans reach the port of `listener`. On Unix a socket that is bound to one address gets
     /// no multicast, so the result is then a second socket to read.
     pub fn join(&self, listener: &UdpSocket) -> io::Result<Option<UdpSocket>> {
-        let group = self.address.parse().ok().filter(Ipv6Addr::is_multicast);
-        let group = group.ok_or_else(|| {
-            io::Error::other(format!(
-                "net_mcast6addr \"{}\" is not a multicast group",
-                self.address
-            ))
-        })?;
+        let group = self.group()?;
         let (interface, local) = (self.interface_index()?, listener.local_addr()?);
         let extra = (cfg!(unix) && !local.ip().is_unspecified())
             .then(|| bind(SocketAddrV6::new(group, local.port(), 0, interface).into()))
             .transpose()?;
         extra.as_ref().unwrap_or(listener).join_multicast_v6(&group, interface)?;
         Ok(extra)
+    }
+
+    fn group(&self) -> io::Result<Ipv6Addr> {
+        let address = &self.address;
+        address.parse().ok().filter(Ipv6Addr::is_multicast).ok_or_else(|| {
+            io::Error::other(format!("net_mcast6addr \"{address}\" is not a multicast group"))
+        })
     }
 
     fn interface_index(&self) -> io::Result<u32> {
@@ -211,6 +298,13 @@ impl ScanGroup {
 }
 
 fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = unbound(address)?;
+    socket.bind(&address.into())?;
+    Ok(socket.into())
+}
+
+/// A non-blocking socket that is ready to be bound to `address`.
+pub(super) fn unbound(address: SocketAddr) -> io::Result<Socket> {
     let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
     if address.is_ipv6() {
         socket.set_only_v6(true)?;
@@ -219,8 +313,7 @@ fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     let _ = socket.set_recv_buffer_size(BUFFER_BYTES);
     let _ = socket.set_send_buffer_size(BUFFER_BYTES);
     socket.set_nonblocking(true)?;
-    socket.bind(&address.into())?;
-    Ok(socket.into())
+    Ok(socket)
 }
 
 #[cfg(test)]
@@ -229,11 +322,10 @@ mod tests {
 
     #[test]
     fn only_a_port_that_nobody_chose_may_move() {
-        let cvars = Cvars::new(&[&crate::settings::TABLE]);
-        let mut request = Request::default();
-        assert!(Plan::from_settings(&cvars, &request).listeners[0].may_move);
-        request.environment.push(("NET_PORT".into(), "27960".into()));
-        assert!(!Plan::from_settings(&cvars, &request).listeners[0].may_move);
+        let mut cvars = Cvars::new(&[&crate::settings::TABLE]);
+        assert!(Plan::from_settings(&cvars).listeners[0].may_move);
+        cvars.set_named("NET_PORT", "27960", q3_cvar::Source::Environment).unwrap();
+        assert!(!Plan::from_settings(&cvars).listeners[0].may_move);
     }
 
     #[cfg(windows)]
@@ -248,7 +340,8 @@ mod tests {
     fn a_taken_port_is_passed_over_or_explained() {
         let taken = UdpSocket::bind("127.0.0.1:0").unwrap();
         let (host, port) = ("127.0.0.1".into(), taken.local_addr().unwrap().port());
-        let mut listener = Listener { family: FAMILIES[0], host, port, may_move: false };
+        let mut listener =
+            Listener { family: FAMILIES[0], host, port, asked_port: port, may_move: false };
         let error = listener.open(Ok).unwrap_err();
         assert!(error.is_port_in_use() && error.to_string().contains("+set net_port NUMBER"));
 

@@ -38,7 +38,7 @@ impl Socket {
                     deliver(Datagram { from, bytes: &self.buffer[..length], age: Duration::ZERO });
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    // This is how tokio learns to wait for the next event.
+                    // Passing `WouldBlock` to tokio clears its readiness, so that the next poll waits.
                     let _ = self.watched.try_io(Interest::READABLE, || Err::<(), _>(error));
                     return count;
                 }
@@ -62,5 +62,23 @@ impl Socket {
             }
         }
         outcome
+    }
+}
+
+/// Only Linux can give input a socket of its own.
+#[cfg(not(target_os = "linux"))]
+impl Socket {
+    pub fn separate_input(socket: UdpSocket) -> io::Result<Self> {
+        Self::new(socket)
+    }
+
+    pub fn input_room(&self) -> Option<u32> {
+        None
+    }
+
+    pub fn wake_for_input(&mut self, _: bool) {}
+
+    pub fn receive_input(&mut self, _: Duration, _: impl FnMut(Datagram<'_>)) -> super::Traffic {
+        super::Traffic::Nothing
     }
 }

@@ -97,3 +97,71 @@ async fn the_kernel_says_how_long_a_datagram_waited() {
     });
     assert!(waited);
 }
+
+/// qemu does not pass the filter on, so there input shares its socket with queries.
+#[cfg(all(target_os = "linux", not(target_arch = "aarch64")))]
+mod separate_input {
+    use std::net::Ipv4Addr;
+
+    use socket2::SockRef;
+
+    use super::*;
+
+    const QUERY: &[u8] = b"\xff\xff\xff\xffgetinfo";
+
+    fn input(socket: &mut Socket) -> Vec<Vec<u8>> {
+        let mut all = Vec::new();
+        socket.receive_input(since_1970(), |it| all.push(it.bytes.to_vec()));
+        all
+    }
+
+    fn requests(socket: &mut Socket) -> Vec<Vec<u8>> {
+        let mut all = Vec::new();
+        socket.receive(|it| all.push(it.bytes.to_vec()));
+        all
+    }
+
+    async fn wakes_within(socket: &Socket, time: Duration) -> bool {
+        let ready = poll_fn(|context| match socket.take_readiness(context) {
+            true => Poll::Ready(()),
+            false => Poll::Pending,
+        });
+        tokio::time::timeout(time, ready).await.is_ok()
+    }
+
+    #[tokio::test]
+    async fn input_gathers_in_order_and_wakes_only_on_request() {
+        for host in ["127.0.0.1", "::1"] {
+            let (ours, peer) = pair(host);
+            let mut socket = Socket::separate_input(ours).unwrap();
+            let sent: Vec<_> = (0..200).map(|n| vec![0xff, 0xff, 0xff, n, 0xff]).collect();
+            sent.iter().for_each(|bytes| _ = peer.send(bytes).unwrap());
+            assert!(!wakes_within(&socket, Duration::from_millis(20)).await);
+            peer.send(QUERY).unwrap();
+            assert!(wakes_within(&socket, PATIENCE).await);
+            assert_eq!(requests(&mut socket), [QUERY]);
+
+            socket.wake_for_input(true);
+            assert!(wakes_within(&socket, PATIENCE).await);
+            let mut received = input(&mut socket);
+            received.extend(input(&mut socket));
+            assert_eq!(received, sent);
+            socket.wake_for_input(false);
+            peer.send(b"input").unwrap();
+            assert!(!wakes_within(&socket, Duration::from_millis(20)).await);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_broadcast_is_heard_once() {
+        let ours = UdpSocket::bind((Ipv4Addr::new(127, 255, 255, 255), 0)).unwrap();
+        ours.set_nonblocking(true).unwrap();
+        let (address, peer) = (ours.local_addr().unwrap(), pair("127.0.0.1").0);
+        let mut socket = Socket::separate_input(ours).unwrap();
+        assert!(socket.input_room().is_some());
+        SockRef::from(&peer).set_broadcast(true).unwrap();
+        peer.send_to(QUERY, address).unwrap();
+        assert!(wakes_within(&socket, PATIENCE).await);
+        assert_eq!([input(&mut socket), requests(&mut socket)].concat(), [QUERY]);
+    }
+}

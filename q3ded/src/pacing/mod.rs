@@ -1,35 +1,43 @@
 //! Decides how the game thread waits.
 //!
-//! Being woken costs far more than reading a datagram. A quiet server sleeps until a datagram
-//! arrives or something is due. Once that would wake it more than once a millisecond, it naps for
-//! a millisecond at a time instead and reads whatever has gathered: two system calls a round.
+//! Being woken costs far more than reading a datagram, and code that runs with cold caches takes
+//! several times as long. So [`Intake`] runs players' input in one batch before each frame. On Linux
+//! that input gathers in the system, and wakes nobody.
+//!
+//! Every other datagram ends a wait. Once that would happen more than once a millisecond, the thread
+//! naps for a millisecond at a time instead and reads whatever has come: two system calls a round.
 //! It goes on napping through short lulls, since the first datagram of each burst would otherwise
 //! wake it once more.
 
+mod batches;
+mod inbox;
+mod intake;
 mod timer;
 
 use std::time::Duration;
 
+pub use self::intake::{Intake, Taken};
 pub use self::timer::Timer;
 use crate::network::Traffic;
 
-/// The longest that input is left waiting. The rest of a millisecond is for waking up.
+/// How long a busy server sleeps between reads. Waking takes about 50 microseconds more, so a query
+/// waits a millisecond at most.
 const NAP: Duration = Duration::from_micros(950);
-/// The rate of datagrams is judged over this long: several packets from every player.
+/// The time over which datagrams are counted. It is long enough to hold several from each player.
 const WINDOW: Duration = Duration::from_millis(100);
-/// Naps pay once they gather more than one datagram each.
+/// Above this many datagrams in a window, napping wakes the thread less often than waiting would.
 const BUSY_DATAGRAMS: u32 = (WINDOW.as_micros() / NAP.as_micros()) as u32;
 
 /// What the game thread does before its next round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pause {
-    /// Sleep this long, which may be no time at all, deaf to the sockets. Then read them.
+    /// Sleep this long without watching the sockets, and then read them. It may be zero.
     Nap(Duration),
     /// Sleep until there is input or something is due.
     Wait,
 }
 
-/// Watches the traffic.
+/// Counts recent datagrams, to choose between napping and waiting.
 #[derive(Debug, Default)]
 pub struct Pacer {
     window_start: Duration,
@@ -43,6 +51,7 @@ pub struct Round {
     /// When it began to read the sockets.
     pub start: Duration,
     pub end: Duration,
+    /// Those that would each have ended a wait.
     pub datagrams: u32,
     pub traffic: Traffic,
     /// When the server next has something to do.

@@ -23,7 +23,7 @@ impl Timer {
         if self.due.replace(due) == Some(due) {
             return Ok(());
         }
-        // To the system, zero means never.
+        // A duration of zero would turn the timer off.
         self.alarm.set(due.saturating_sub(now).max(Duration::from_micros(1)))
     }
 
@@ -54,7 +54,7 @@ mod system {
 
     impl Alarm {
         pub fn new() -> io::Result<Self> {
-            // This thread's naps would otherwise be allowed to run 50 microseconds over.
+            // By default Linux may end a sleep 50 microseconds late, to group wake-ups.
             let _ = nix::sys::prctl::set_timerslack(1);
             let flags = TimerFlags::TFD_NONBLOCK | TimerFlags::TFD_CLOEXEC;
             let timer = TimerFd::new(ClockId::CLOCK_MONOTONIC, flags)?;

@@ -70,19 +70,19 @@ fn a_full_disk_leaves_a_demo_that_plays_and_a_match_that_runs() {
     let demos = home.path().join(".openarena/baseoa/demos");
     fs::create_dir_all(&demos).unwrap();
     let mut command = network.command("unshare");
-    command.args(["-m", "sh", "-c", r#"mount -t tmpfs -o size=8k none "$0" && exec "$@""#]);
+    command.args(["-m", "sh", "-c", r#"mount -t tmpfs -o size=16k none "$0" && exec "$@""#]);
     command.arg(&demos).arg(Q3DED).args(OPENARENA_FLAGS.split_whitespace());
     let mut server =
         Running::start(command.env("HOME", home.path()).arg("+map oa_dm1 +addbot Sarge 3"));
     server.expect("ClientBegin: 0");
     server.type_line("record 0");
-    assert_holds(&server.expect("stopped recording client 0"), "No space left on device");
+    assert_holds(&server.expect("stopped recording client 0"), "the disk is nearly full");
     server.type_line("wait 20; status; echo still running");
     server.expect("still running");
     assert_holds(&server.output, "^7bot");
 
     let mounted = format!("/proc/{}/root{}", server.child.id(), demos.display());
     let demo = fs::read(only_file(Path::new(&mounted))).unwrap();
-    assert_eq!(demo.len(), 8 << 10);
+    assert!(demo.len() < 16 << 10, "no room is left for bans");
     assert!(snapshots_in(&demo) > 5);
 }

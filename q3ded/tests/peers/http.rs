@@ -31,20 +31,22 @@ fn chromium(network: &Namespace, profile: &Path, flags: &[&str]) -> Child {
 #[test]
 fn the_real_client_fetches_a_missing_map_and_joins() {
     let (network, home) = (Namespace::new(), tempfile::tempdir().unwrap());
-    let pak = home.path().join(".openarena/baseoa/newmap.pk3");
+    // The client pastes the name into its URL, so it must hear of one without these characters.
+    let pak = home.path().join(".openarena/baseoa/new#map?.pk3");
     write_pk3(&pak, &[("maps/newmap.bsp", &OpenArena::open().read("maps/oa_dm1.bsp").unwrap())]);
     // 5 forbids UDP, so there is no other way.
     let commands = format!("{HTTP} +set sv_allowDownload 5 +set sv_pure 1 +map newmap");
     let mut server = network.server(Q3DED, home.path(), &commands);
     server.expect("Web address");
 
-    let mut client = RealClient::start(&network, "+set cl_allowDownload 1 +connect 127.0.0.1");
-    client.expect(&format!("{SITE}/baseoa/newmap.pk3"));
+    // It plays through the host's second address, and ignores answers from any other.
+    let mut client = RealClient::start(&network, "+set cl_allowDownload 1 +connect 127.0.0.2");
+    client.expect(&format!("{SITE}/baseoa/new_23map_3f.pk3"));
     server.expect("ClientBegin: 0");
     client.await_map();
     client.type_line("say got it");
     server.expect("say: Tester: got it");
-    assert!(fs::read(client.file("newmap.pk3")).unwrap() == fs::read(pak).unwrap());
+    assert!(fs::read(client.file("new_23map_3f.pk3")).unwrap() == fs::read(pak).unwrap());
 }
 
 #[test]

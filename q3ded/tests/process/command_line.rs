@@ -121,3 +121,13 @@ fn health_follows_the_server() {
     server.exits_with(0);
     assert_holds(health().exits_with(1), &format!("answers at {address}"));
 }
+
+#[test]
+fn a_missing_config_with_no_map_and_no_terminal_is_a_failure() {
+    let home = Home::new();
+    std::fs::write(home.file("server.cfg.txt"), "map oa_dm1").unwrap();
+    let mut server = home.start("+exec server.cfg");
+    let output = server.exits_with(1);
+    assert_holds(output, &format!("server.cfg was not found in {}", home.path().display()));
+    assert_holds(output, "Did you mean server.cfg.txt?");
+}

@@ -55,3 +55,47 @@ fn the_pipe_replaces_no_file_and_stays_at_home() {
     }
     assert!(home.file("zzz.pk3").is_file());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_second_server_leaves_the_pipe_to_the_first() {
+    let home = Home::new();
+    let mut first = home.start("+set com_pipefile commands");
+    first.address();
+    let mut second = home.start("+set com_pipefile commands +quit");
+    assert_holds(second.exits_with(0), "another server is reading it");
+    std::fs::write(home.file("commands"), "echo still here\n").unwrap();
+    first.expect("still here");
+
+    // The pipe of a server that was killed is taken over, even if the folder is locked.
+    drop(first);
+    let folder = std::fs::File::open(home.file("")).unwrap();
+    folder.lock().unwrap();
+    let mut third = home.start("+set com_pipefile commands");
+    third.address();
+    std::fs::write(home.file("commands"), "quit\n").unwrap();
+    third.exits_with(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_server_removes_only_the_pipe_that_it_made() {
+    let home = Home::new();
+    let mut first = home.start("+set com_pipefile commands");
+    first.address();
+    std::fs::remove_file(home.file("commands")).unwrap();
+    let mut second = home.start("+set com_pipefile commands");
+    second.address();
+    first.type_line("quit");
+    first.exits_with(0);
+    std::fs::write(home.file("commands"), "echo still here\n").unwrap();
+    second.expect("still here");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_mod_cannot_write_to_the_command_pipe() {
+    let home = Home::new();
+    let mut server = home.start("+set com_pipefile commands +set g_log commands +map oa_dm1");
+    server.expect("the name \"commands\" is refused");
+}

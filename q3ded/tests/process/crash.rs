@@ -87,3 +87,14 @@ fn a_stuck_module_does_not_defeat_a_request_to_stop() {
     terminate(&server);
     assert_holds(server.exits_with(1), "it is stuck");
 }
+
+#[test]
+fn the_report_is_in_the_log_file_and_survives_a_restart() {
+    let home = Home::new();
+    home.add_native_game(&file_name("qagame"), &library("faulty"));
+    let mut command = home.command(WITHOUT_DUMP, &format!("+set logfile 1 {NATIVE_GAME}"));
+    Running::start(command.env("FAULT", "write")).finish();
+    let news = home.start("+set logfile 1 +set fs_game native").expect("The last run failed");
+    let kept = std::fs::read_to_string(news.split_once("Its log is ").unwrap().1).unwrap();
+    assert_holds(&kept, CASES[0].2);
+}

@@ -30,19 +30,19 @@ fn clients_and_bots_play_compiled_bytecode_behind_a_plugin() {
 #[test]
 fn a_library_built_for_another_platform_is_refused_with_advice() {
     let home = Home::new();
-    // The header of a 32-bit x86 library for Linux.
-    let header = [&b"\x7fELF\x01\x01\x01"[..], &[0; 9], &[3, 0, 3, 0], &[0; 32]].concat();
+    // The header of a 32-bit Arm library for Linux.
+    let header = [&b"\x7fELF\x01\x01\x01"[..], &[0; 9], &[3, 0, 40, 0], &[0; 32]].concat();
     let path = home.add_native_game(LIBRARY_NAMES[0], &header);
     let mut server = home.start(NATIVE_GAME);
     let output = server.exits_with(1);
-    assert_holds(output, &format!("{}: this is a library for 32-bit x86 Linux", path.display()));
+    assert_holds(output, &format!("{}: this is a library for 32-bit arm Linux", path.display()));
     assert_holds(output, "or use its QVM (vm_game 2)");
 }
 
 #[test]
 fn a_library_named_for_another_platform_is_passed_over_with_advice() {
     let home = Home::new();
-    let path = home.add_native_game("qagamei386.so", b"");
+    let path = home.add_native_game("qagameppc.so", b"");
     let mut server = home.start(NATIVE_GAME);
     let warning = server.expect(&format!("WARNING: passing over {}", path.display()));
     assert_holds(&warning, LIBRARY_NAMES[0]);

@@ -70,10 +70,17 @@ impl Home {
 
     /// A server on a free loopback port.
     pub fn command(&self, wrapper: &[&str], commands: &str) -> Command {
+        let mut command = self.without_address(wrapper);
+        command.arg("+set net_ip 127.0.0.1 +set net_port 0");
+        command.args((!commands.is_empty()).then_some(commands));
+        command
+    }
+
+    /// A server that has yet to be given a loopback address.
+    pub fn without_address(&self, wrapper: &[&str]) -> Command {
         let mut command = program(wrapper);
         command.args(["+set", "fs_basepath", OPENARENA, "+set", "fs_homepath"]).arg(self.path());
-        command.arg("+set dedicated 1 +set net_ip 127.0.0.1 +set net_port 0 +set bot_enable 0");
-        command.args((!commands.is_empty()).then_some(commands));
+        command.arg("+set dedicated 1 +set bot_enable 0");
         command
     }
 

@@ -147,6 +147,7 @@ fn the_status_has_the_match_and_nothing_private() {
         (status["players"][0]["team"] == "free" && !status["levelshot"].is_null()).then_some(status)
     });
     assert!(status["players"][0]["ping"].take().is_number());
+    assert!(status["clock_seconds"].take().is_number());
     let picture = site.get(&format!("/{}", status["levelshot"].take().as_str().unwrap()));
     assert!(Some(picture.body) == q3_testkit::OpenArena::open().read("levelshots/oa_dm1.jpg"));
     let player = json!({
@@ -156,7 +157,8 @@ fn the_status_has_the_match_and_nothing_private() {
     let expected = json!({
         "hostname": "<i>Pit", "hostname_raw": "^3<i>Pit", "game": "baseoa", "map": "oa_dm1",
         "levelshot": null, "gametype": 0, "max_players": 8, "needs_password": false,
-        "team_scores": null, "players": [player],
+        "team_scores": null, "players": [player], "state": "playing", "clock_seconds": null,
+        "timelimit": 0, "fraglimit": 20, "capturelimit": 8, "draining": false, "results": [],
     });
     assert_eq!(status, expected);
 
@@ -213,4 +215,49 @@ fn the_port_follows_its_setting_and_one_in_use_is_explained() {
         .type_line(&format!("net_ip 127.0.0.2; net_restart; sv_httpPort {}", site.web.port()));
     site.server.expect(&format!("Serving HTTP on {}", site.web));
     site.await_status("/healthz", 200);
+}
+
+/// Clients put the name from `sv_referencedPakNames` into the URL as it is, and curl then drops
+/// whatever follows a `#`. Windows has no files with most of these names.
+#[cfg(unix)]
+#[test]
+fn a_pk3_of_any_name_downloads_by_the_name_that_clients_hear() {
+    let home = Home::new();
+    let marks = "#?`<> %\"&+;=@[]^{|}*:'$~,\u{e9}";
+    let mut files = Vec::new();
+    for mark in marks.chars() {
+        let path = home.path().join(format!("m/a{mark}1.pk3"));
+        q3_testkit::write_pk3(&path, &[("readme", mark.to_string().as_bytes())]);
+        files.push(fs::read(path).unwrap());
+    }
+    let mut site = Site::start(&home, &format!("+set fs_game m {DOWNLOADS}"));
+    site.server.type_line("sv_referencedPakNames");
+    let line = site.server.expect("\"sv_referencedPakNames\" is:");
+    let names = line.split('"').nth(3).unwrap().trim_end_matches("^7").split(' ');
+    let fetch = |name| site.get(format!("/{name}.pk3").split('#').next().unwrap()).body;
+    let mut fetched: Vec<_> = names.filter(|name| name.starts_with("m/")).map(fetch).collect();
+    fetched.sort();
+    files.sort();
+    assert!(fetched == files, "{line}");
+}
+
+#[test]
+fn with_a_password_only_those_who_have_been_let_in_can_download() {
+    let (home, _) = home_with_small_pak();
+    fs::create_dir(home.file("../mod")).unwrap();
+    fs::rename(home.file("zzzz.pk3"), home.file("../mod/mod.pk3")).unwrap();
+    let commands =
+        format!("+set fs_game mod +set sv_allowDownload 1 +set g_password pw {FOR_PLAYERS}");
+    let mut site = Site::start(&home, &commands);
+    assert_eq!(site.get("/mod/mod.pk3").status, 403);
+
+    Player::join_with(site.game, "Guest", "pw").play(1);
+    site.run("kick Guest");
+    assert_eq!(site.get("/mod/mod.pk3").status, 200);
+    let counts = ["matches", "joins", "leaves"].map(|it| site.metric(&format!("q3ded_{it}_total")));
+    assert_eq!(counts, [1.0; 3]);
+    site.run("g_password other");
+    site.await_status("/mod/mod.pk3", 403);
+    site.run("g_password \"\"");
+    site.await_status("/mod/mod.pk3", 200);
 }

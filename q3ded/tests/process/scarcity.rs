@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use q3_testkit::write_pk3;
 
-use crate::harness::{Home, MAP, PATIENCE, Running, assert_serves};
+use crate::harness::{Home, MAP, PATIENCE, Running, assert_serves, eventually};
 
 /// The system ends the process beyond 256 MiB of heap or 30 seconds of work in all.
 const CAPPED: [&str; 4] = ["prlimit", "--data=268435456", "--cpu=30", "--nofile=1024"];
@@ -78,7 +78,8 @@ fn old_files(home: &Home) -> [(&'static str, &'static str, String); 2] {
 fn a_file_is_whole_at_every_moment_and_after_a_kill() {
     let home = Home::new();
     let [(name, ..), _] = old_files(&home);
-    let script = "set again \"banaddr 192.0.2.1; bandel 192.0.2.1; wait; vstr again\"; vstr again";
+    let script =
+        "set again \"banaddr 192.0.2.1; wait; bandel 192.0.2.1; wait; vstr again\"; vstr again";
     fs::write(home.file("churn.cfg"), script).unwrap();
     let mut server = home.start("+set sv_fps 1000 +exec churn");
     server.expect("Added ban");
@@ -114,6 +115,41 @@ fn a_full_disk_leaves_the_old_files_and_the_match_goes_on() {
         assert_eq!(fs::read_to_string(seen).unwrap(), text);
     }
     assert_serves(address);
+
+    server.type_line("filtercmd name \"x\" drop");
+    server.expect("could not be saved");
+    let seen = |name: &str| format!("/proc/{}/root{folder}/{name}", server.child.id());
+    fs::remove_file(seen("filler")).unwrap();
+    for (name, text) in [
+        ("serverbans.dat", "192.0.2.1"),
+        ("filter.txt", "drop"),
+        ("q3config_server.cfg", "seta new"),
+    ] {
+        eventually(|| fs::read_to_string(seen(name)).ok().filter(|it| it.contains(text)));
+    }
+}
+
+#[test]
+fn a_mod_that_writes_without_end_leaves_room_for_bans() {
+    let home = Home::new();
+    let game = q3_vm::testing::assemble(
+        "words name 6778732; words handle 0; space block 1048576
+         vmMain: enter 32; const name; arg 8; const handle; arg 12; const 2; arg 16; syscall 10; pop
+         const block; arg 8; const 1048576; arg 12; const handle; load4; arg 16; syscall 12; pop
+         const handle; load4; arg 8; syscall 13; pop; const 0; leave",
+    );
+    write_pk3(&home.file("zzz.pk3"), &[("vm/qagame.qvm", &game.image)]);
+    let folder = home.file("").display().to_string();
+    let mount = format!(
+        "cd '{folder}' && mount -t tmpfs -o size=16m none '{folder}' && cp * '{folder}' && exec \"$@\""
+    );
+    let wrapper = ["unshare", "-rm", "sh", "-c", &mount, "sh"];
+    let mut server = Running::start(&mut home.command(&wrapper, MAP));
+    server.expect("log: the disk is nearly full");
+    server.type_line("wait 20; banaddr 192.0.2.1; echo done");
+    server.expect("done");
+    let bans = format!("/proc/{}/root{folder}/serverbans.dat", server.child.id());
+    assert_eq!(fs::read_to_string(bans).unwrap(), "0 192.0.2.1 32\n");
 }
 
 #[test]

@@ -1,10 +1,15 @@
-//! Stopping by signal.
+//! Signals that stop the server, and those that must not.
 
-use nix::sys::signal::Signal::{self, SIGHUP, SIGINT, SIGTERM};
+use std::fs;
+
+use nix::sys::signal::Signal::{
+    self, SIGALRM, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+};
 use nix::sys::signal::kill;
 use nix::unistd::Pid;
 
 use crate::harness::*;
+use crate::logging::await_in_file;
 
 pub fn send(process: u32, signal: Signal) {
     kill(Pid::from_raw(process.cast_signed()), signal).unwrap();
@@ -19,11 +24,44 @@ fn serving(home: &Home, wrapper: &[&str], commands: &str) -> Running {
 #[test]
 fn each_signal_lets_the_game_shut_down() {
     let home = Home::new();
-    for signal in [SIGTERM, SIGINT, SIGHUP] {
+    for signal in [SIGTERM, SIGINT, SIGQUIT] {
         let mut server = serving(&home, &["env", "--default-signal"], "+wait");
         send(server.child.id(), signal);
         assert_holds(server.exits_with(0), "ShutdownGame");
     }
+}
+
+#[test]
+fn a_renamed_log_is_reopened() {
+    let home = Home::new();
+    let mut server = serving(&home, &["env", "--default-signal"], "+set logfile 1");
+    for signal in [SIGHUP, SIGUSR1, SIGUSR2] {
+        server.type_line(&format!("echo before {signal}"));
+        await_in_file(&home, &format!("before {signal}"));
+        fs::rename(home.file("qconsole.log"), home.file("qconsole.log.1")).unwrap();
+        send(server.child.id(), signal);
+        await_in_file(&home, "");
+        server.type_line(&format!("echo after {signal}"));
+        assert_eq!(await_in_file(&home, "\n").trim(), format!("after {signal}"));
+    }
+    // A signal without a rename loses nothing.
+    send(server.child.id(), SIGHUP);
+    server.type_line("wait 5; quit");
+    server.exits_with(0);
+    assert_holds(&await_in_file(&home, "ShutdownGame"), "after SIGUSR2");
+}
+
+#[test]
+fn stray_signals_do_not_kill() {
+    let home = Home::new();
+    let mut server = serving(&home, &["env", "--default-signal"], "+wait");
+    for signal in [SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE] {
+        send(server.child.id(), signal);
+        server.type_line("wait 5; echo alive");
+        server.expect("alive");
+    }
+    server.type_line("quit");
+    assert_holds(server.exits_with(0), "ShutdownGame");
 }
 
 #[test]

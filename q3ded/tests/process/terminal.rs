@@ -2,12 +2,14 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::process::Stdio;
 
 use nix::pty::{Winsize, openpty};
 use nix::sys::signal::Signal;
 use nix::sys::termios::{LocalFlags, tcgetattr};
 
 use crate::harness::*;
+use crate::logging::await_in_file;
 
 struct Terminal {
     server: Running,
@@ -72,4 +74,42 @@ fn signals_and_crashes_restore_the_terminal() {
         crate::signals::send(terminal.server.child.id(), signal);
         assert_eq!(terminal.exit_code(), code);
     }
+}
+
+/// A server that leads a session, as one started by ssh does. `script` owns the terminal, so the
+/// kernel hangs that up when `script` is killed. Gives `script` and the server's process.
+fn start_in_session(home: &Home, wrapper: &[&str]) -> (Running, u32) {
+    let server = home.command(wrapper, &format!("+set logfile 1 {MAP}"));
+    let words = std::iter::once(server.get_program()).chain(server.get_args());
+    let words: String = words.map(|word| format!(" '{}'", word.display())).collect();
+    let mut script = std::process::Command::new("script");
+    script.args(["-qc", &format!("echo $$ >pid; exec env --default-signal{words}"), "/dev/null"]);
+    script.current_dir(home.path()).env("SHELL", "/bin/sh");
+    let script =
+        Running::start(script.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()));
+    await_in_file(home, "InitGame");
+    (script, fs::read_to_string(home.path().join("pid")).unwrap().trim().parse().unwrap())
+}
+
+#[test]
+fn logrotate_leaves_a_server_on_a_terminal_running_and_a_hangup_stops_it() {
+    let home = Home::new();
+    let (mut script, server) = start_in_session(&home, &[]);
+    fs::remove_file(home.file("qconsole.log")).unwrap();
+    crate::signals::send(server, Signal::SIGHUP);
+    await_in_file(&home, "");
+    script.type_line("wait 30; echo alive");
+    assert!(!await_in_file(&home, "alive").contains("ShutdownGame"));
+    drop(script);
+    await_in_file(&home, "ShutdownGame");
+}
+
+#[test]
+fn a_server_under_nohup_outlives_its_terminal() {
+    let home = Home::new();
+    fs::write(home.file("autoexec.cfg"), "set com_pipefile commands").unwrap();
+    let (script, _) = start_in_session(&home, &["nohup"]);
+    drop(script);
+    fs::write(home.file("commands"), "wait 30; echo alive; quit\n").unwrap();
+    assert_holds(&await_in_file(&home, "ShutdownGame"), "alive");
 }

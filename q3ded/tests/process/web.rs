@@ -107,11 +107,16 @@ pub struct Player {
 
 impl Player {
     pub fn join(server: SocketAddr, name: &str) -> Self {
+        Self::join_with(server, name, "")
+    }
+
+    pub fn join_with(server: SocketAddr, name: &str, password: &str) -> Self {
         let socket = UdpSocket::bind((server.ip(), 0)).unwrap();
         socket.connect(server).unwrap();
         socket.set_read_timeout(Some(Duration::from_millis(8))).unwrap();
         let seed = socket.local_addr().unwrap().port().into();
-        let client = Client::new(Config { scripted: true, ..Config::new(name, seed).openarena() });
+        let config = Config::new(name, seed).openarena().with("password", password);
+        let client = Client::new(Config { scripted: true, ..config });
         let mut player = Self { client, socket, start: Instant::now() };
         player.play_until(|client| client.phase() == Phase::Active);
         player

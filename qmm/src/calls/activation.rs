@@ -1,12 +1,11 @@
-//! One visit from the engine to the plugins.
+//! A *visit*: one call from the engine into this layer, until it returns.
 //!
 //! A plugin's calls carry no context, so they find the visit in a thread-local. They can come from a
 //! hook, or from a function that the plugin has planted in a native game, so the visit lasts for the
-//! whole game call and holds the engine as a raw pointer that each of them borrows in turn.
+//! whole game call and holds the engine in a cell that each of them borrows in turn.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
-use std::marker::PhantomData;
 use std::ptr;
 use std::rc::Rc;
 
@@ -30,11 +29,10 @@ pub(crate) struct Activation<'a> {
     /// Where a QVM's memory starts, or 0 for a native game.
     pub(super) memory_base: usize,
     pub(super) memory_mask: usize,
-    host: *mut (dyn Host + 'a),
-    _host: PhantomData<&'a mut dyn Host>,
-    /// Null unless the innermost frames are those of an export that this visit entered.
+    host: RefCell<&'a mut dyn Host>,
+    /// How to jump out of the plugin export that is running, or null if none is.
     pub(super) escape: Cell<Escape>,
-    /// The error of a plugin's call, kept while its frames are left.
+    /// The error of a plugin's call. It is stored here while a jump leaves the plugin's frames.
     pub(super) failure: RefCell<Option<GameError>>,
 }
 
@@ -68,8 +66,7 @@ impl<'a> Activation<'a> {
             signatures: &SIGNATURES,
             memory_base: level.module.data_base(),
             memory_mask: level.module.data().len().wrapping_sub(1),
-            host,
-            _host: PhantomData,
+            host: RefCell::new(host),
             escape: Cell::new(ptr::null_mut()),
             failure: RefCell::new(None),
         };
@@ -87,12 +84,15 @@ impl<'a> Activation<'a> {
         unsafe { RUNNING.get().cast::<Activation<'_>>().as_ref() }.map(work)
     }
 
-    /// Lends out the engine. `work` must reach plugins and the game only by way of it.
+    /// Lends out the engine. An engine that calls the game through [`Plugins::call`] starts a new
+    /// visit, with a loan of its own. One that calls the module directly could come back here while
+    /// this loan lasts, and gets an error.
     #[inline]
-    pub fn with_engine<T>(&self, work: impl FnOnce(&mut Engine<'_>) -> T) -> T {
-        // SAFETY: `run` was lent the host for as long as this visit lasts. No other borrow is alive:
-        // the engine reaches plugins only through a new visit, which hides this one meanwhile.
-        work(&mut Engine { module: &self.level.module, host: unsafe { &mut *self.host } })
+    pub fn with_engine<T>(&self, work: impl FnOnce(&mut Engine<'_>) -> Result<T>) -> Result<T> {
+        let Ok(mut host) = self.host.try_borrow_mut() else {
+            return Err(GameError::new("a plugin called the engine while the engine was in use"));
+        };
+        work(&mut Engine { module: &self.level.module, host: &mut **host })
     }
 
     pub fn log(&self, severity: Severity, tag: &str, text: &[u8]) -> Result {

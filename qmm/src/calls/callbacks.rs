@@ -1,19 +1,17 @@
 //! What a plugin calls: the engine, the game and the helpers. All of it arrives through `shim.c`.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::ptr;
 
-use q3_abi::{GameError, Result};
+use q3_abi::{GameCall, GameError, Result};
 use q3_vm::GAME_CALL_ARGS;
 
-use super::escape::{EXPORT_ARGS, Escape};
+use super::escape::Escape;
 use super::routing::verdict;
 use super::{Activation, Args};
-use crate::Plugins;
-use crate::engine::{address, number};
-use crate::helpers::{HELPER_COUNT, Helper};
+use crate::engine::{number, pointer};
+use crate::helpers::Helper;
 use crate::log::Severity;
-use crate::plugin::Plugin;
 
 /// How deeply plugins' calls may nest, so that two which answer each other cannot exhaust the
 /// stack. Dropping each of 64 clients from the hook for the one before takes 64.
@@ -22,34 +20,15 @@ const MAX_NESTING: u32 = 100;
 /// The shim's codes for what is called. A helper's is its place in the table.
 const ENGINE: c_int = -1;
 const GAME: c_int = -2;
+const GAME_LOG: c_int = -3;
+/// The first two again, with one argument that points to an array of the real ones.
+const ENGINE_WITH_ARRAY: c_int = -4;
+const GAME_WITH_ARRAY: c_int = -5;
 
-unsafe extern "C" {
-    fn q3qmm_call_engine(number: isize, ...) -> isize;
-    fn q3qmm_call_game(number: isize, ...) -> isize;
-    static q3qmm_helpers_with_id: [*const c_void; HELPER_COUNT];
-    static q3qmm_helpers_without_id: [*const c_void; HELPER_COUNT];
-}
-
-/// What `QMM_Attach` is given.
-pub(crate) fn attach_arguments(level: &Plugins, plugin: &Plugin) -> [isize; EXPORT_ARGS] {
-    let helpers = match plugin.interface.is_modern() {
-        true => &raw const q3qmm_helpers_with_id,
-        false => &raw const q3qmm_helpers_without_id,
-    };
-    let vars = match plugin.interface.major {
-        2 => level.module.data_base().cast_signed(),
-        _ => address(level.cells.vars.as_ptr()),
-    };
-    let (engine, game) = (q3qmm_call_engine as *const c_void, q3qmm_call_game as *const c_void);
-    [
-        address(engine),
-        address(game),
-        address(level.cells.verdict.as_ptr()),
-        address(helpers),
-        vars,
-        0,
-    ]
-}
+/// How many arguments each of the engine's game calls has.
+const GAME_CALL_COUNTS: [usize; GameCall::NAMES.len()] = [3, 1, 3, 1, 1, 1, 1, 1, 1, 0, 1];
+/// How many QMM passes on for a call that only the plugin and the mod know.
+const PRIVATE_CALL_COUNT: usize = 9;
 
 /// How the shim is to carry on.
 #[repr(C)]
@@ -81,6 +60,10 @@ extern "C" fn q3qmm_dispatch(target: c_int, key: isize, args: &Args) -> Outcome 
 
 impl Activation<'_> {
     unsafe fn serve(&self, target: c_int, key: isize, args: &Args) -> Result<isize> {
+        if let ENGINE_WITH_ARRAY | GAME_WITH_ARRAY = target {
+            // SAFETY: the caller vouches for the array.
+            return unsafe { self.serve_array(target, key, args[0]) };
+        }
         let depth = self.level.nesting.get();
         if depth >= MAX_NESTING {
             let error = format!("plugins nested their calls more than {MAX_NESTING} levels deep");
@@ -99,12 +82,33 @@ impl Activation<'_> {
                 self.call_unhooked(number, &args.map(|word| word as i32 as isize)[..GAME_CALL_ARGS])
             }),
             // SAFETY: the caller vouches for the arguments.
+            (GAME_LOG, _) => unsafe { self.write_game_log(args) },
+            // SAFETY: the caller vouches for the arguments.
             _ => Helper::numbered(target).map_or(Ok(0), |it| unsafe { self.help(it, key, args) }),
         };
         self.cells.verdict.set(own.0);
         self.cells.chosen.set(own.1);
         self.level.nesting.set(depth);
         result
+    }
+
+    /// # Safety
+    /// `array` must be null, or point to as many arguments as the call has. No more are read, since
+    /// it may end there.
+    unsafe fn serve_array(&self, target: c_int, key: isize, array: isize) -> Result<isize> {
+        let number = key as i32 as usize;
+        let (target, count) = match target {
+            GAME_WITH_ARRAY => (GAME, *GAME_CALL_COUNTS.get(number).unwrap_or(&PRIVATE_CALL_COUNT)),
+            _ => (ENGINE, self.signatures.get(number).map_or(0, |it| it.count.into())),
+        };
+        let mut args = Args::default();
+        // SAFETY: the caller vouches for the array and for what it holds.
+        unsafe {
+            if array != 0 {
+                args.as_mut_ptr().copy_from(pointer(array), count);
+            }
+            self.serve(target, key, &args)
+        }
     }
 
     /// Enters the game, unless a plugin is being attached or detached.

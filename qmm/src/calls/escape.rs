@@ -7,10 +7,11 @@ use std::cell::Cell;
 use std::ffi::c_void;
 
 use super::Args;
+use crate::interface::Interface;
 use crate::plugin::Export;
 
-/// The most arguments that any export takes.
-pub(super) const EXPORT_ARGS: usize = 6;
+/// The most arguments that any export takes: a syscall hook of interface 1, or else `QMM_Attach`.
+pub(super) const EXPORT_ARGS: usize = if Interface::HAS_FIRST { 14 } else { 6 };
 
 pub(super) type Escape = *mut c_void;
 
@@ -28,8 +29,8 @@ pub(super) unsafe fn enter(export: Export, args: &[isize], slot: &Cell<Escape>) 
     unsafe { q3qmm_enter(export, &words, slot.as_ptr()) }
 }
 
-/// [`enter`] for a hook. This runs twice for each plugin in each syscall, and in line it takes a
-/// third of the instructions.
+/// [`enter`] for a hook of interfaces 2 to 4. This runs twice for each plugin in each syscall, and in
+/// line it takes a third of the instructions.
 ///
 /// # Safety
 /// `hook` must be a loaded hook, and `args` must be right for the call.
@@ -78,7 +79,7 @@ pub(super) unsafe fn enter_hook(
     value
 }
 
-/// [`enter`] for a hook.
+/// [`enter`] for a hook of interfaces 2 to 4.
 ///
 /// # Safety
 /// `hook` must be a loaded hook, and `args` must be right for the call.

@@ -7,13 +7,17 @@
 //! ```
 
 mod activation;
+mod attach;
 mod callbacks;
 mod escape;
+mod game_log;
+mod hook;
+mod lengths;
 mod routing;
 mod signatures;
 mod syscalls;
 
 pub(crate) use activation::{Activation, without_engine};
-pub(crate) use callbacks::attach_arguments;
+pub(crate) use attach::prepare_attach;
 pub(crate) use routing::{Args, Cells, Side};
 pub(crate) use signatures::{game_call_name, syscall_name};

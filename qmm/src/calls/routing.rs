@@ -3,8 +3,9 @@
 //! Every pre hook runs, then the real function unless one of them superseded it, then every post
 //! hook in the same order. The last hook to override or supersede chooses the value that the caller
 //! gets. A hook gives its verdict in a cell that all plugins share, and reads the state of the call
-//! from three more. Calls nest, so each one puts back the two cells that the next would inherit.
-//! The other two are written before each hook, and saved when a hook makes a call of its own.
+//! from three more. Calls nest, so all four must survive an inner call: `route` restores `highest`
+//! and `real`, and `serve` restores `verdict` and `chosen` around a plugin's own calls. In
+//! interface 6 each call of a hook has a struct of its own instead.
 
 use std::cell::Cell;
 use std::ptr;
@@ -13,10 +14,10 @@ use std::rc::Rc;
 use q3_abi::Result;
 use q3_vm::SYSCALL_ARGS;
 
-use super::escape::enter_hook;
+use super::hook::Progress;
 use super::{Activation, game_call_name, syscall_name};
 use crate::log::Severity;
-use crate::plugin::{Export, Hooks, Plugin};
+use crate::plugin::{Hooks, Plugin};
 
 /// The writable arguments that all hooks of one call share.
 pub(crate) type Args = [isize; SYSCALL_ARGS];
@@ -98,7 +99,8 @@ pub(super) struct Route<'a> {
     pub plugins: &'a [Rc<Plugin>],
     pub side: Side,
     pub number: i32,
-    /// How many calls its hooks' time stands for, or `None` to leave the clock alone.
+    /// The time of its hooks is multiplied by this, to cover calls that are not timed. `None` means
+    /// that this call is not timed.
     pub weight: Option<u32>,
 }
 
@@ -155,9 +157,10 @@ impl Activation<'_> {
         for plugin in route.plugins {
             plugin.usage.count_call();
             cells.chosen.set(if plugin.interface.is_modern() { chosen } else { 0 });
+            let (hook, so_far) =
+                (route.side.hooks(plugin).pre, Progress { highest, chosen, real: 0 });
             // SAFETY: the caller vouches for the plugin and the arguments.
-            let (said, value) =
-                unsafe { self.ask(route, plugin, route.side.hooks(plugin).pre, args) };
+            let (said, value) = unsafe { self.ask(route, plugin, hook, so_far, args) };
             highest = highest.max(said);
             cells.highest.set(highest);
             if said != verdict::IGNORED {
@@ -173,9 +176,10 @@ impl Activation<'_> {
         }
         for plugin in route.plugins {
             cells.chosen.set(chosen);
+            let hook = route.side.hooks(plugin).post;
+            let so_far = Progress { highest, chosen, real: real_value };
             // SAFETY: as above; a plugin that rewrites arguments vouches for them itself.
-            let (said, value) =
-                unsafe { self.ask(route, plugin, route.side.hooks(plugin).post, args) };
+            let (said, value) = unsafe { self.ask(route, plugin, hook, so_far, args) };
             if !matches!(said, verdict::IGNORED | verdict::UNUSED) {
                 std::hint::cold_path();
                 let choice = self.weigh(route.side, route.number, plugin, said, value)?;
@@ -183,28 +187,6 @@ impl Activation<'_> {
             }
         }
         Ok(chosen)
-    }
-
-    /// One hook's verdict and value. If the hook was stopped by an error, its verdict is `ERROR`.
-    #[inline(always)]
-    unsafe fn ask(
-        &self,
-        route: Route<'_>,
-        plugin: &Plugin,
-        hook: Export,
-        args: &mut Args,
-    ) -> (i32, isize) {
-        self.cells.verdict.set(verdict::UNUSED);
-        // SAFETY: the caller vouches for the hook and the arguments.
-        let value = unsafe {
-            match route.weight {
-                None => enter_hook(hook, route.number, args, &self.escape),
-                Some(weight) => {
-                    plugin.usage.time(weight, || enter_hook(hook, route.number, args, &self.escape))
-                }
-            }
-        };
-        (self.cells.verdict.get(), value)
     }
 
     /// The value that a hook has chosen, if its verdict chooses one.

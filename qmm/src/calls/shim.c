@@ -34,7 +34,16 @@ EXCEPTION_DISPOSITION q3qmm_crash(EXCEPTION_RECORD *record, void *frame, CONTEXT
 
 typedef intptr_t word;
 
-enum { ENGINE = -1, GAME = -2, LOG = 0, FORMAT = 1, HELPER_COUNT = 23 };
+/* Marks what a plugin calls. Old 32-bit compilers, and all on Windows, align the stack to 4 bytes,
+ * and Rust may count on 16. */
+#ifdef __i386__
+#define FROM_PLUGIN __attribute__((force_align_arg_pointer))
+#else
+#define FROM_PLUGIN
+#endif
+
+enum { ENGINE = -1, GAME = -2, GAME_LOG = -3, ENGINE_WITH_ARRAY = -4, GAME_WITH_ARRAY = -5 };
+enum { LOG = 0, FORMAT = 1, HELPER_COUNT = 23 };
 enum { SYSCALL_ARGS = 18, GAME_CALL_ARGS = 12, TEXT_SIZE = 1024, G_ERROR = 1 };
 
 /* No system maps its first page. */
@@ -79,7 +88,18 @@ static void jump(escape *way_out) {
     JUMP_TO(way_out->place);
 }
 
-word q3qmm_enter(word (*entry)(word, word, word, word, word, word), const word *a, escape **slot) {
+/* As many words as EXPORT_ARGS in escape.rs says. */
+#define SIX_WORDS word, word, word, word, word, word
+#define SIX_FROM(a) (a)[0], (a)[1], (a)[2], (a)[3], (a)[4], (a)[5]
+#ifdef __i386__
+typedef word (*export)(SIX_WORDS, SIX_WORDS, word, word);
+#define EXPORT_ARGS(a) SIX_FROM(a), SIX_FROM(a + 6), a[12], a[13]
+#else
+typedef word (*export)(SIX_WORDS);
+#define EXPORT_ARGS(a) SIX_FROM(a)
+#endif
+
+word q3qmm_enter(export entry, const word *a, escape **slot) {
     CATCH_CRASHES();
     escape here;
     here.take = jump;
@@ -88,7 +108,7 @@ word q3qmm_enter(word (*entry)(word, word, word, word, word, word), const word *
         return 0;
     }
     *slot = &here;
-    word value = entry(a[0], a[1], a[2], a[3], a[4], a[5]);
+    word value = entry(EXPORT_ARGS(a));
     *slot = NULL;
     return value;
 }
@@ -108,7 +128,7 @@ static word dispatch(int target, word key, const word *args) {
 }
 
 #define VARIADIC(name, target, count)                     \
-    word name(word number, ...) {                         \
+    FROM_PLUGIN word name(word number, ...) {             \
         word args[SYSCALL_ARGS] = {0};                    \
         va_list list;                                     \
         va_start(list, number);                           \
@@ -127,6 +147,18 @@ static word help(int helper, word id, word a, word b, word c, word d) {
     return dispatch(helper, id, args);
 }
 
+FROM_PLUGIN word q3qmm_call_engine_with(word number, word array) {
+    return help(ENGINE_WITH_ARRAY, number, array, 0, 0, 0);
+}
+
+FROM_PLUGIN word q3qmm_call_game_with(word number, word array) {
+    return help(GAME_WITH_ARRAY, number, array, 0, 0, 0);
+}
+
+FROM_PLUGIN static word write_game_log(word text, word len) {
+    return help(GAME_LOG, 0, text, len, 0, 0);
+}
+
 #define PRINT_INTO(text, format, last_named)                       \
     char text[TEXT_SIZE] = "";                                     \
     if ((format) != 0) {                                           \
@@ -136,17 +168,17 @@ static word help(int helper, word id, word a, word b, word c, word d) {
         va_end(list);                                              \
     }
 
-static word format_without_id(word format, ...) {
+FROM_PLUGIN static word format_without_id(word format, ...) {
     PRINT_INTO(text, format, format)
     return help(FORMAT, 0, (word)text, 0, 0, 0);
 }
 
-static word format_with_id(word id, word format, ...) {
+FROM_PLUGIN static word format_with_id(word id, word format, ...) {
     PRINT_INTO(text, format, format)
     return help(FORMAT, id, (word)text, 0, 0, 0);
 }
 
-static word log_without_id(word text, word severity, word tag) {
+FROM_PLUGIN static word log_without_id(word text, word severity, word tag) {
     return help(LOG, 0, text, severity, tag, 0);
 }
 
@@ -157,7 +189,7 @@ static uint32_t magnitude(word value) {
 }
 
 /* Interface 4:3 stands for both (id, text, severity) and (id, severity, format, ...). */
-static word log_with_id(word id, word second, word third, ...) {
+FROM_PLUGIN static word log_with_id(word id, word second, word third, ...) {
     int is_text_first = magnitude(third) < magnitude(second);
     /* With a null text, it is the severity that looks more like a pointer. */
     if ((uintptr_t)(is_text_first ? second : third) < LOWEST_ADDRESS) {
@@ -174,12 +206,12 @@ static word log_with_id(word id, word second, word third, ...) {
     X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16) X(17) X(18) \
     X(19) X(20) X(21) X(22)
 
-#define DEFINE(n)                                                        \
-    static word with_id_##n(word id, word a, word b, word c, word d) {   \
-        return help(n, id, a, b, c, d);                                  \
-    }                                                                    \
-    static word without_id_##n(word a, word b, word c, word d) {         \
-        return help(n, 0, a, b, c, d);                                   \
+#define DEFINE(n)                                                                  \
+    FROM_PLUGIN static word with_id_##n(word id, word a, word b, word c, word d) { \
+        return help(n, id, a, b, c, d);                                            \
+    }                                                                              \
+    FROM_PLUGIN static word without_id_##n(word a, word b, word c, word d) {       \
+        return help(n, 0, a, b, c, d);                                             \
     }
 EACH_PLAIN_HELPER(DEFINE)
 
@@ -192,3 +224,7 @@ const helper q3qmm_helpers_with_id[HELPER_COUNT] = {
 #define WITHOUT_ID(n) (helper)without_id_##n,
 const helper q3qmm_helpers_without_id[HELPER_COUNT] = {
     (helper)log_without_id, (helper)format_without_id, EACH_PLAIN_HELPER(WITHOUT_ID)};
+
+/* Interface 1 knows only the first seven. */
+const helper q3qmm_helpers_with_game_log[HELPER_COUNT] = {
+    (helper)write_game_log, (helper)format_without_id, EACH_PLAIN_HELPER(WITHOUT_ID)};

@@ -3,9 +3,10 @@
 use std::ffi::{CStr, CString};
 use std::sync::LazyLock;
 
-use q3_abi::syscalls::{Row, rows};
+use q3_abi::syscalls::{Row, extent, rows};
 use q3_abi::{GameCall, Slot};
 
+use super::game_log;
 use crate::engine::{c_string, number};
 
 const UNKNOWN: &CStr = c"unknown";
@@ -18,7 +19,7 @@ pub(super) struct Signature {
     pub count: u8,
     /// False in the gaps between the syscalls' numbers.
     pub exists: bool,
-    /// Whether it exists, and needs nothing but its arguments translated.
+    /// Whether it exists and can take the fast path: it has no length to check and nothing to remember.
     pub is_usual: bool,
 }
 
@@ -32,8 +33,9 @@ pub(super) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
     by_number(Signature { exists: false, is_usual: false, ..Signature::new(0, 0) }, |row| {
         let bit = |(index, slot)| u32::from(slot == Slot::Pointer) << index;
         let pointers = row.slots().enumerate().map(bit).sum();
-        let is_usual =
-            !matches!(row.number, number::LOCATE_GAME_DATA | number::MEMSET..=number::STRNCPY);
+        let has_length = |(index, _)| extent(row.number, index).counted(index).is_some();
+        let is_noted = row.number == number::LOCATE_GAME_DATA || game_log::concerns(row.number);
+        let is_usual = !is_noted && !row.slots().enumerate().any(has_length);
         Signature { is_usual, ..Signature::new(row.slots().count() as u8, pointers) }
     })
 });
@@ -41,7 +43,9 @@ pub(super) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
 fn by_number<T: Clone>(gap: T, entry: impl Fn(&Row) -> T) -> Vec<T> {
     let highest = rows().map(|row| row.number as usize).max().unwrap_or(0);
     let mut table = vec![gap; highest + 1];
-    rows().for_each(|row| table[row.number as usize] = entry(row));
+    for row in rows() {
+        table[row.number as usize] = entry(row);
+    }
     table
 }
 

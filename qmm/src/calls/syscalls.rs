@@ -8,11 +8,12 @@ use std::ptr;
 use std::rc::Rc;
 
 use q3_abi::{Arguments, Result};
+use q3_vm::limits::MEMORY_TAIL;
 use q3_vm::{Call, Host, SYSCALL_ARGS};
 
 use super::routing::Route;
 use super::signatures::Signature;
-use super::{Activation, Args, Side};
+use super::{Activation, Args, Side, game_log, lengths};
 use crate::engine::{address, number, pointer};
 use crate::level::FIRST_FUNCTION_ID;
 use crate::plugin::Plugin;
@@ -21,7 +22,7 @@ use crate::usage::SAMPLE_PERIOD;
 /// Calling a plugin's function makes a syscall with a number from here up.
 const FIRST_PLUGIN_TRAP: i32 = !FIRST_FUNCTION_ID;
 
-/// The engine as any game sees it.
+/// The host that sends every syscall through the hooks, for any kind of game.
 struct Hooked<'a, 'b>(&'a Activation<'b>);
 
 impl Host for Hooked<'_, '_> {
@@ -31,19 +32,22 @@ impl Host for Hooked<'_, '_> {
     }
 }
 
-/// The same with no plugin hooked, when only what a later one will need is looked at.
+/// The host while no plugin is hooked. It goes straight to the engine, except to serve planted
+/// functions and to remember `G_LOCATE_GAME_DATA` and the game's log for a plugin that is loaded later.
 struct Unwatched<'a, 'b>(&'a Activation<'b>);
 
 impl Host for Unwatched<'_, '_> {
     fn syscall(&mut self, call: &Call<'_>) -> Result<i32> {
         match call.number() {
             number::LOCATE_GAME_DATA | FIRST_PLUGIN_TRAP.. => self.0.any_syscall(call),
+            number if game_log::concerns(number) => self.0.any_syscall(call),
             _ => self.0.with_engine(|engine| engine.host.syscall(call)),
         }
     }
 }
 
-/// The same for a QVM, by shorter ways. With an array for `Hooks`, no loop over plugins is left.
+/// A faster [`Hooked`] for a QVM. When `Hooks` is an array of one plugin, the compiler removes the
+/// loop over plugins.
 struct HookedBytecode<'a, 'b, Hooks: ?Sized> {
     visit: &'a Activation<'b>,
     plugins: &'a Hooks,
@@ -54,16 +58,17 @@ struct HookedBytecode<'a, 'b, Hooks: ?Sized> {
 impl<Hooks: AsRef<[Rc<Plugin>]> + ?Sized> Host for HookedBytecode<'_, '_, Hooks> {
     fn syscall(&mut self, call: &Call<'_>) -> Result<i32> {
         let visit = self.visit;
-        // The second test never holds. Making it here spares one for each argument.
+        // The call always comes from bytecode. Testing that once here lets the compiler drop the test
+        // for each argument.
         if visit.count_syscall() || !call.is_from_bytecode() {
             return visit.any_syscall(call);
         }
         match call.number() {
-            number::MEMCPY => {
+            number::MEMCPY if is_short(call) => {
                 let copy = |args: &Args| visit.memcpy(args);
                 self.route(call, Signature::new(3, 0b011), copy).map(|_| call.int(0))
             }
-            number::MEMSET => {
+            number::MEMSET if is_short(call) => {
                 let fill = |args: &Args| visit.memset(args);
                 self.route(call, Signature::new(3, 0b001), fill).map(|_| call.int(0))
             }
@@ -77,6 +82,12 @@ impl<Hooks: AsRef<[Rc<Plugin>]> + ?Sized> Host for HookedBytecode<'_, '_, Hooks>
             },
         }
     }
+}
+
+/// Whether a `memcpy` or `memset` stays inside the QVM's mapping wherever it starts.
+#[inline(always)]
+fn is_short(call: &Call<'_>) -> bool {
+    call.int(2).cast_unsigned() as usize <= MEMORY_TAIL
 }
 
 impl<Hooks: AsRef<[Rc<Plugin>]> + ?Sized> HookedBytecode<'_, '_, Hooks> {
@@ -122,7 +133,7 @@ impl Activation<'_> {
         left == 0
     }
 
-    /// Serves every case, by the long way.
+    /// The general path, which serves any syscall from any kind of game.
     #[inline(never)]
     fn any_syscall(&self, call: &Call<'_>) -> Result<i32> {
         let (number, level) = (call.number(), self.level);
@@ -134,7 +145,10 @@ impl Activation<'_> {
         let mut args = [0; SYSCALL_ARGS];
         match self.memory_base {
             0 => self.read_native(call, signature, &mut args)?,
-            _ => self.read_bytecode(call, signature, &mut args),
+            _ => {
+                self.read_bytecode(call, signature, &mut args);
+                lengths::confine(call, &mut args, signature.count.into())?;
+            }
         }
         if number == number::LOCATE_GAME_DATA {
             level.game_data.set(Some(args));
@@ -146,6 +160,10 @@ impl Activation<'_> {
             is_sample.then_some(SAMPLE_PERIOD),
             |_| None,
         )?;
+        if game_log::concerns(number) {
+            // SAFETY: the engine has just been given the same arguments.
+            self.follow_game_log(&unsafe { call.with_host_args(&args) })?;
+        }
         // These give back their destination, which the game knows by its own address.
         Ok(if matches!(number, number::MEMSET..=number::STRNCPY) { call.int(0) } else { value })
     }
@@ -180,7 +198,8 @@ impl Activation<'_> {
 
     #[inline(always)]
     fn read_bytecode(&self, call: &Call<'_>, signature: Signature, args: &mut Args) {
-        // Most syscalls have three at most, and traces seven. Reading too many is cheaper than a loop.
+        // Most syscalls have at most three arguments, and traces have seven. Reading a fixed number,
+        // even too many, is faster than looping over the exact count.
         self.read_words(call, signature, args, 0..3);
         if signature.count > 3 {
             self.read_words(call, signature, args, 3..7);
@@ -210,7 +229,8 @@ impl Activation<'_> {
 
     #[inline]
     fn read_native(&self, call: &Call<'_>, signature: Signature, args: &mut Args) -> Result {
-        // A function planted in the game leaves it by making a syscall, after one of its own failed.
+        // A plugin's function that the game calls directly has no escape. If one of its calls has
+        // failed, the error ends the game here, at the game's next syscall.
         self.check()?;
         let words = call.host_args(signature.pointers).into_iter().take(signature.count.into());
         for (index, (arg, word)) in args.iter_mut().zip(words).enumerate() {
@@ -219,7 +239,7 @@ impl Activation<'_> {
         Ok(())
     }
 
-    /// The engine is asked only if `shortcut` has no answer.
+    /// Runs the hooks around the engine's handler, or around `shortcut` if that has an answer.
     #[inline(always)]
     fn route_syscall(
         &self,

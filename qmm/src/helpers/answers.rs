@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{HELPER_COUNT, Helper};
 use crate::engine::{TEXT_SIZE, address};
 
-/// An answer survives one call fewer than this.
+/// An answer stays valid until its helper has been called this many more times.
 const BUFFERS_PER_HELPER: usize = 16;
 
 #[derive(Default)]

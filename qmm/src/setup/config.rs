@@ -1,21 +1,17 @@
-//! `qmm2.json`: JSON with comments and trailing commas.
-//!
-//! A key that is missing or has the wrong type takes its default. Plugins keep their own keys in the
-//! same file, so an unknown key is no mistake.
+//! The settings in `qmm2.json` and on the command line. A key that is missing or has the wrong type
+//! takes its default.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use jsonc_parser::ParseOptions;
 use serde_json::{Map, Value};
 
 use super::folders::{CONFIG_NAME, Folders};
+use super::{keys, syntax};
 use crate::log::Severity;
-use crate::{Error, PathError};
+use crate::{Error, PathError, Qmm};
 
-/// Real configs have a few hundred bytes.
-const MAX_SIZE: u64 = 1 << 20;
+/// How many of a file's mistakes are named.
+const MAX_WARNINGS: usize = 20;
 
 /// The one game that this engine runs, in QMM's words.
 pub(crate) const GAME_CODE: &str = "Q3A";
@@ -42,10 +38,14 @@ pub struct Config {
     problems: Vec<(Severity, String)>,
 }
 
-impl Config {
+/// The path and the keys of the last config that could be parsed.
+pub(crate) type LastGood = Option<(PathBuf, Map<String, Value>)>;
+
+impl Qmm {
     /// Reads the set-up, or gives `None` if there is neither a `qmm2.json` nor a flag. A file that
-    /// cannot be parsed counts as empty, and is reported when the level starts.
-    pub fn find(folders: Folders, flags: Flags) -> Result<Option<Self>, Error> {
+    /// cannot be parsed keeps the values that it last had, if any, and is reported when the level
+    /// starts.
+    pub fn find_config(&self, folders: Folders, flags: Flags) -> Result<Option<Config>, Error> {
         let name = if flags.config.is_empty() { CONFIG_NAME } else { &flags.config };
         let path = match folders.find_config(name) {
             Ok(path) => Some(path),
@@ -53,10 +53,8 @@ impl Config {
             Err(PathError::NotFound(_)) if flags.config.is_empty() => None,
             Err(cause) => return Err(Error::Config { name: name.into(), cause }),
         };
-        let mut config = Self { folders, flags, path, keys: Map::new(), problems: Vec::new() };
-        if let Err(problem) = config.reload() {
-            config.problems.push((Severity::Error, format!("{problem}; no plugins are loaded")));
-        }
+        let mut config = Config { folders, flags, path, keys: Map::new(), problems: Vec::new() };
+        config.load(&mut self.last_good.borrow_mut());
         match config.choice(&config.flags.game, "game") {
             Some(code) if !code.eq_ignore_ascii_case(GAME_CODE) => {
                 Err(Error::OtherEngine(code.into()))
@@ -64,13 +62,31 @@ impl Config {
             _ => Ok(Some(config)),
         }
     }
+}
+
+impl Config {
+    fn load(&mut self, last_good: &mut LastGood) {
+        let Err(problem) = self.reload() else {
+            *last_good = self.path.clone().map(|path| (path, self.keys.clone()));
+            return;
+        };
+        let outcome = match last_good {
+            Some((path, keys)) if self.path.as_ref() == Some(path) => {
+                self.keys = keys.clone();
+                "the earlier values are kept"
+            }
+            _ => "no plugins are loaded",
+        };
+        self.problems.push((Severity::Error, format!("{problem}; {outcome}")));
+    }
 
     /// Reads the file again. If that fails, the values stay as they were.
     pub(crate) fn reload(&mut self) -> Result<(), String> {
         let Some(path) = &self.path else { return Ok(()) };
         let about = |problem: String| format!("{}: {problem}", path.display());
-        let (keys, warnings) = read(path).map_err(about)?;
-        self.problems = warnings.into_iter().map(|it| (Severity::Warning, about(it))).collect();
+        let (keys, warnings) = syntax::read(path).map_err(about)?;
+        let warnings = warnings.into_iter().chain(keys::mistakes(&keys)).take(MAX_WARNINGS);
+        self.problems = warnings.map(|it| (Severity::Warning, about(it))).collect();
         self.keys = keys;
         Ok(())
     }
@@ -120,60 +136,4 @@ impl Config {
     pub(crate) fn log_level(&self) -> Severity {
         self.text("loglevel").and_then(Severity::named).unwrap_or(Severity::Info)
     }
-}
-
-/// The file's keys, and warnings about them.
-fn read(path: &Path) -> Result<(Map<String, Value>, Vec<String>), String> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes))
-        .map_err(|error| format!("cannot be read: {error}"))?;
-    if bytes.len() as u64 > MAX_SIZE {
-        return Err(format!("it is larger than {MAX_SIZE} bytes"));
-    }
-    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
-    let keys = parse(&text)?;
-    let mut warnings = mistakes(&keys);
-    warnings.extend(is_garbled.then(|| "some characters are lost; save it as UTF-8".into()));
-    Ok((keys, warnings))
-}
-
-fn parse(text: &str) -> Result<Map<String, Value>, String> {
-    // Guessing at a missing comma or quote would hide a typing mistake.
-    let options = ParseOptions {
-        allow_loose_object_property_names: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        ..ParseOptions::default()
-    };
-    // A comment would run on past a bare carriage return, and take the rest of the file with it.
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    match jsonc_parser::parse_to_serde_value(&text, &options).map_err(|error| error.to_string())? {
-        Value::Object(keys) => Ok(keys),
-        Value::Null => Ok(Map::new()),
-        _ => Err("it must hold one object, such as { \"plugins\": [] }".into()),
-    }
-}
-
-fn mistakes(keys: &Map<String, Value>) -> Vec<String> {
-    let mistake = |(key, value): (&String, &Value)| {
-        let known = key.to_ascii_lowercase();
-        let (is_right, wanted) = match known.as_str() {
-            "game" | "mod" | "execcfg" => (value.is_string(), "text in quotes"),
-            "loglevel" => (
-                value.as_str().is_some_and(|it| it.is_empty() || Severity::named(it).is_some()),
-                Severity::NAMES,
-            ),
-            "plugins" => (
-                value.as_array().is_some_and(|list| list.iter().all(Value::is_string)),
-                "a list of paths, such as [\"a.so\", \"b.so\"]",
-            ),
-            _ => return None,
-        };
-        if known != *key {
-            return Some(format!("the key {key:?} is ignored; write it as {known:?}"));
-        }
-        (!is_right).then(|| format!("{key:?} is {value}, but must be {wanted}"))
-    };
-    keys.iter().filter_map(mistake).collect()
 }

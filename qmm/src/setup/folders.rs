@@ -4,11 +4,28 @@
 //! pk3s and `qmm2.json`. Links may make that folder reach anywhere, so a library is trusted for its
 //! name alone, after links to it have been followed.
 
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use crate::PathError;
 
 pub(crate) const CONFIG_NAME: &str = "qmm2.json";
+
+/// The config of QMM 1, which has another format. It may also be beside the mod's folder.
+const FIRST_CONFIG_NAME: &str = "qmm.ini";
+
+/// What the config is called when an editor has added an ending, or a person has guessed. A name such
+/// as `qmm2.json.off` is not here, since it turns plugins off on purpose.
+const WRONG_NAMES: [&str; 8] = [
+    "qmm2.json.txt",
+    "qmm2.json.json",
+    "qmm2.jsonc",
+    "qmm2.json5",
+    "qmm2.txt",
+    "qmm2.cfg",
+    "qmm2",
+    "qmm.json",
+];
 
 /// The running mod's place on disk.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -34,14 +51,42 @@ impl Folders {
 
     /// The files that `name` can mean, best first. There is at least one.
     pub(crate) fn find(&self, name: &str) -> Result<Vec<PathBuf>, PathError> {
+        self.find_by(name, |path| path.is_file().then(|| path.into()))
+    }
+
+    fn find_by(
+        &self,
+        name: &str,
+        file_at: impl Fn(&Path) -> Option<PathBuf>,
+    ) -> Result<Vec<PathBuf>, PathError> {
         let tried = if Path::new(name).is_absolute() {
             vec![name.into()]
         } else {
-            let inside = without_dots(&Path::new(&self.game).join(name))?;
+            // A config that was written on Windows works elsewhere too.
+            let inside = without_dots(&Path::new(&self.game).join(name.replace('\\', "/")))?;
             self.roots().map(|root| root.join(&inside)).collect()
         };
-        let found: Vec<_> = tried.iter().filter(|path| path.is_file()).cloned().collect();
+        let found: Vec<_> = tried.iter().filter_map(|path| file_at(path)).collect();
         if found.is_empty() { Err(PathError::NotFound(tried)) } else { Ok(found) }
+    }
+
+    /// A warning about a file that seems meant as `qmm2.json`, for when there is none. The file is
+    /// never read, because a mod could have written it.
+    pub fn misnamed_config(&self) -> Option<String> {
+        let files = || self.roots().flat_map(|root| files_in(&root.join(&self.game)));
+        let Some(path) = files().find(|path| WRONG_NAMES.contains(&file_name(path).as_str()))
+        else {
+            let mut everywhere = files().chain(self.roots().flat_map(|root| files_in(root)));
+            let path = everywhere.find(|path| file_name(path) == FIRST_CONFIG_NAME)?;
+            return Some(format!(
+                "{} is not read; to use its plugins, list them in a {CONFIG_NAME} in the mod's folder",
+                path.display()
+            ));
+        };
+        Some(format!(
+            "{} is not read; to use QMM plugins, rename it to {CONFIG_NAME}",
+            path.display()
+        ))
     }
 
     /// As [`Self::find`], for code that is to run in this process.
@@ -53,9 +98,17 @@ impl Folders {
         self.find(name)?.into_iter().map(trusted).collect()
     }
 
-    /// The config called `name`. Unlike a library it may have any name, outside the home path.
+    /// The config called `name`, in any letter case. A file in the home path that a mod could have
+    /// written does not hide the operator's.
     pub(crate) fn find_config(&self, name: &str) -> Result<PathBuf, PathError> {
-        let path = self.find(name)?.swap_remove(0);
+        let mut found =
+            self.find_by(name, in_any_case)?.into_iter().map(|it| self.trusted_config(it));
+        let first = found.next().unwrap_or(Err(PathError::NotFound(Vec::new())));
+        first.or_else(|cause| found.find_map(Result::ok).ok_or(cause))
+    }
+
+    /// Unlike a library, a config may have any name if it lies outside the home path.
+    fn trusted_config(&self, path: PathBuf) -> Result<PathBuf, PathError> {
         let target = resolved(&path);
         let is_exposed = self.is_in_home(&path) || self.is_in_home(&target);
         if is_exposed && file_name(&target) != CONFIG_NAME && !self.links_out_of_home(&path) {
@@ -77,6 +130,20 @@ impl Folders {
     }
 }
 
+/// The file at `path`, or else one beside it whose name differs only in letter case.
+fn in_any_case(path: &Path) -> Option<PathBuf> {
+    if path.is_file() {
+        return Some(path.into());
+    }
+    let name = file_name(path);
+    files_in(path.parent()?).filter(|other| file_name(other) == name && other.is_file()).min()
+}
+
+fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_type().is_ok_and(|it| !it.is_dir())).map(|entry| entry.path())
+}
+
 /// The file behind any links.
 fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
@@ -87,7 +154,7 @@ fn file_name(path: &Path) -> String {
 }
 
 /// `x.dll`, `x.dylib`, `x.so` or `x.so.1.2`.
-fn is_library_name(name: &str) -> bool {
+pub(super) fn is_library_name(name: &str) -> bool {
     let is_version = |part: &&str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
     let extensions = name.split('.').skip(1).collect::<Vec<_>>();
     matches!(extensions.last(), Some(&("dll" | "dylib")))

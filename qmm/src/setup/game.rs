@@ -7,12 +7,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use q3_base::text::ends_with_folded;
-use q3_base::{ByteSlice, LIBRARY_NAMES};
+use q3_base::{BYTECODE_NAME, ByteSlice, LIBRARY_NAMES};
 
 use super::{Config, Folders};
 use crate::Error;
 
-/// Text that a proxy holds and neither a game nor a plugin does: it is entered as a game, and it
+/// Only the proxy's file has all of these strings: it exports a game's entry point, and it also
 /// looks up the exports of plugins.
 const PROXY_MARKS: [&str; 4] = ["dllEntry\0", "QMM_Query\0", "QMM_Attach\0", "qmm_version\0"];
 
@@ -39,9 +39,14 @@ impl fmt::Display for GameFile {
 impl Config {
     /// The games to try, best first.
     pub fn game_files(&self) -> Result<Vec<GameFile>, Error> {
+        self.game_files_named(LIBRARY_NAMES)
+    }
+
+    /// The same for a platform that gives a native game these names.
+    pub fn game_files_named(&self, names: &[&str]) -> Result<Vec<GameFile>, Error> {
         let Some(name) = self.chosen_game_file() else {
-            let libraries = self.folders.game_libraries().into_iter().map(GameFile::Library);
-            let bytecode = GameFile::Searched("vm/qagame.qvm".into());
+            let libraries = self.folders.game_libraries(names).into_iter().map(GameFile::Library);
+            let bytecode = GameFile::Searched(BYTECODE_NAME.into());
             return Ok([bytecode].into_iter().chain(libraries).collect());
         };
         let refused = |cause| Error::Game { name: name.into(), cause };
@@ -60,8 +65,8 @@ impl Config {
 
 impl Folders {
     /// The mod's native games: first those renamed for QMM, then the others.
-    fn game_libraries(&self) -> Vec<PathBuf> {
-        let prefixed = |prefix| LIBRARY_NAMES.iter().map(move |name| format!("{prefix}{name}"));
+    fn game_libraries(&self, names: &[&str]) -> Vec<PathBuf> {
+        let prefixed = |prefix| names.iter().map(move |name| format!("{prefix}{name}"));
         let names = prefixed("qmm_").chain(prefixed(""));
         names.flat_map(|name| self.find_library(&name).unwrap_or_default()).collect()
     }

@@ -4,8 +4,10 @@ mod check;
 mod config;
 mod folders;
 mod game;
+mod keys;
+mod syntax;
 
-pub(crate) use config::GAME_CODE;
 pub use config::{Config, Flags};
+pub(crate) use config::{GAME_CODE, LastGood};
 pub use folders::Folders;
 pub use game::{GameFile, is_proxy};

@@ -1,7 +1,7 @@
 //! Pointers, integers and functions on their way between a game and a plugin.
 
-use q3_abi::syscalls::rows;
-use q3_abi::{GameCall, Slot};
+use q3_abi::syscalls::{Row, extent, rows};
+use q3_abi::{Extent, GameCall, Slot};
 use q3_base::Words;
 use q3_qmm_fixtures::{INTERFACES, PUPPET_FUNCTION};
 use q3_vm::Backend;
@@ -10,6 +10,38 @@ use crate::rig::{Arg, BACKENDS, BYTECODE, FIRST_TEXT, Rig, SERVER_COMMAND, clien
 
 fn words(line: &str) -> Vec<i64> {
     line.split(' ').skip(1).map(|word| word.parse().unwrap()).collect()
+}
+
+/// The positions of a syscall's lengths, which from a QVM are never negative.
+fn lengths(row: &Row) -> Vec<usize> {
+    let of_argument = |index| match extent(row.number, index) {
+        Extent::Kept { count_at, stride_at, .. } => vec![count_at.into(), stride_at.into()],
+        other => other.counted(index).map(|(at, _)| at).into_iter().collect(),
+    };
+    (0..row.slots().count()).flat_map(of_argument).collect()
+}
+
+#[test]
+fn a_qvm_cannot_send_a_plugin_past_the_end_of_its_memory() {
+    let rules =
+        "sys 9: word arg2, return 2; sys 32: word arg3, return 2; sys 100: word arg2, return 2";
+    for backend in BYTECODE {
+        let mut rig = Rig::running(backend, &[("4.3", rules)]);
+        let (last, huge) = (|| Arg::At(-8), || Arg::Int(i32::MAX));
+        rig.syscall(9, &[Arg::Int(0), last(), huge()]);
+        rig.syscall(32, &[last(), last(), last(), huge()]);
+        rig.syscall(100, &[last(), Arg::Int(0), huge()]);
+        rig.syscall(9, &[Arg::Int(0), last(), Arg::Int(5)]);
+        let room = 8 + q3_vm::limits::MEMORY_TAIL;
+        assert_eq!(rig.lines(), [room, room / 4, room, 5].map(|len| format!("A: {len}")));
+
+        for [count, entity, player] in [[1, 1 << 20, 468], [1, 516, 1 << 20], [1 << 20, 516, 468]] {
+            let args =
+                [Arg::At(1024), Arg::Int(count), Arg::Int(entity), Arg::At(2048), Arg::Int(player)];
+            let error = rig.try_syscall(15, &args).unwrap_err();
+            assert!(error.to_string().contains("do not fit in its memory"), "{error}");
+        }
+    }
 }
 
 #[test]
@@ -45,7 +77,11 @@ fn every_syscall_shows_host_pointers_and_sign_extended_integers() {
                 let arg = |slot| if slot == Slot::Pointer { Arg::At(700) } else { Arg::Int(-3) };
                 let seen = |slot| if slot == Slot::Pointer { memory + 700 } else { -3 };
                 rig.syscall(row.number, &row.slots().take(8).map(arg).collect::<Vec<_>>());
-                let expected: Vec<_> = row.slots().take(8).map(seen).collect();
+                let mut expected: Vec<_> = row.slots().map(seen).collect();
+                for at in lengths(row).into_iter().filter(|_| backend != Backend::Native) {
+                    expected[at] = 0;
+                }
+                expected.truncate(8);
                 let shown = words(rig.lines().last().unwrap());
                 assert_eq!(shown[..expected.len()], expected, "{backend:?}, {}", row.name);
             }

@@ -162,9 +162,9 @@ fn load_takes_only_libraries_in_the_mods_folder_and_only_from_the_operator() {
 #[test]
 fn a_load_that_fails_is_not_tried_again() {
     let mut rig = Rig::running(Backend::Jit, &[]);
-    rig.command(&format!("qmm load {}", rig.install("old", &library("1.0"))));
+    rig.command(&format!("qmm load {}", rig.install("old", &library("5.0"))));
     rig.between_frames();
-    assert_has(rig.lines().concat(), "interface 1:0");
+    assert_has(rig.lines().concat(), "interface 5:0");
     rig.stop();
     rig.start().unwrap();
     assert_eq!(rig.probe_lines(), ["engine: milliseconds"]);

@@ -1,7 +1,7 @@
 //! `qmm2.json`, the flags, and the choice of game.
 
 use q3_qmm::{GameFile, is_proxy};
-use q3_qmm_fixtures::{file_name, library};
+use q3_qmm_fixtures::{file_name, library, probe};
 use q3_vm::Backend;
 
 use crate::rig::{Rig, assert_has};
@@ -66,6 +66,20 @@ fn a_mistake_is_named_and_the_level_starts_with_defaults() {
         (&vec![b' '; 2 << 20], "it is larger than 1048576 bytes"),
         (br#"{"plugins": "a.so"}"#, r#""plugins" is "a.so", but must be a list"#),
         (br#"{"Plugins": []}"#, r#"write it as "plugins""#),
+        (br#"{"plugin": ["a.so"]}"#, r#""plugin" is ignored; write it as "plugins""#),
+        (br#"{"plugins": [], "pluigns": []}"#, r#"write it as "plugins""#),
+        (br#"{"addons": ["a.so"]}"#, r#"write it as "plugins""#),
+        (br#"{"qmm": {"plugins": ["a.dll"]}}"#, r#"write it as "plugins""#),
+        (br#"{"log_level": "debug"}"#, r#"write it as "loglevel""#),
+        (br#"{"mods": "auto"}"#, r#"write it as "mod""#),
+        (br#"{"plugins": ["a.so"], "plugins": []}"#, r#""plugins" is given twice"#),
+        (br#"{"own": [{"a": 1, "a": 2}]}"#, r#""a" is given twice"#),
+        (br#"{"plugins": []} {"plugins": []}"#, "on line 1"),
+        ("{\"plugins\": [“a.so”]}".as_bytes(), "use straight double quotes"),
+        (br#"{"plugins": ["addons\stripper.dll"]}"#, "write paths with /"),
+        (br#"{"plugins": ["addons\rocket.dll"]}"#, "write paths with /"),
+        (b"# ours\n{}", "start a comment with //"),
+        (b"{\0}\0", "save the file as UTF-8"),
         (br#"{"execcfg": 5}"#, r#""execcfg" is 5, but must be text"#),
         (br#"{"loglevel": "loud"}"#, "must be one of trace"),
         (b"{\"own\": \"\xe9\"}", "save it as UTF-8"),
@@ -74,6 +88,57 @@ fn a_mistake_is_named_and_the_level_starts_with_defaults() {
         assert_has(complaints, complaint);
         assert_eq!(queued, runs("qmmexec.cfg").0);
     }
+}
+
+#[test]
+fn the_keys_of_the_original_qmm_and_of_plugins_are_no_mistake() {
+    let text = r#"{"nogreeting": true, "qvmverifydata": false, "qvmhunksize": 0, "qvmstacksize": 1,
+        "stacksize": 1, "motd": "hi", "name": "x", "mode": 1, "plugins": [], "own": "helper.so"}"#;
+    assert_eq!(start(with_config(text)), runs("qmmexec.cfg"));
+}
+
+#[test]
+fn a_config_that_breaks_while_the_server_runs_keeps_its_plugins() {
+    let mut rig = Rig::running(Backend::Jit, &[("4.3", "attach: text 'attach")]);
+    rig.write("home/mod/qmm2.json", "{ \"plugins\": [");
+    for _level in 0..2 {
+        rig.stop();
+        rig.lines();
+        rig.start().unwrap();
+        let lines = rig.probe_lines();
+        assert_has(&lines[0], "the earlier values are kept");
+        assert_eq!(lines[1..], ["A: attach"]);
+    }
+}
+
+#[test]
+fn names_and_paths_from_windows_work_everywhere() {
+    let mut rig = Rig::new(Backend::Jit);
+    rig.install("addons/new", &probe("4.3", "New", "attach: text 'attach"));
+    rig.write("home/mod/QMM2.Json", format!(r#"{{"plugins": ["addons\\{}"]}}"#, file_name("new")));
+    rig.start().unwrap();
+    assert_eq!(rig.probe_lines(), ["New: attach"]);
+}
+
+#[test]
+fn a_config_with_the_wrong_ending_is_named_and_never_read() {
+    for (name, is_named) in [("qmm2.json.txt", true), ("QMM.json", true), ("qmm2.json.off", false)]
+    {
+        let rig = Rig::new(Backend::Jit);
+        rig.write(&format!("base/mod/{name}"), "{}");
+        assert!(rig.config().unwrap().is_none());
+        let warning = rig.folders().misnamed_config().unwrap_or_default();
+        assert_eq!(warning.contains(&format!("{name} is not read")), is_named, "{warning}");
+    }
+}
+
+#[test]
+fn a_mod_cannot_hide_the_operators_config_behind_one_of_its_own() {
+    let mut rig = Rig::new(Backend::Jit);
+    rig.write("base/mod/ctf.json", r#"{"execcfg": "operator"}"#);
+    rig.write("home/mod/ctf.json", r#"{"execcfg": "mod"}"#);
+    rig.flags.config = "ctf.json".into();
+    assert_eq!(start(rig), runs("operator"));
 }
 
 #[test]

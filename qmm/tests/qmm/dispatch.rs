@@ -29,7 +29,9 @@ fn check(probes: &[(&str, &str)], value: i32, lines: &[&str]) {
 #[test]
 fn every_interface_runs_side_by_side_in_load_order_before_and_after() {
     let probes = INTERFACES.map(|interface| (interface, "pre: text 'pre; post: text 'post"));
-    let each = |what: &'static str| ('A'..='H').map(move |name| format!("{name}: {what}"));
+    let each = |what: &'static str| {
+        ('A'..).take(INTERFACES.len()).map(move |name| format!("{name}: {what}"))
+    };
     let lines: Vec<_> = each("pre").chain(["real".into()]).chain(each("post")).collect();
     check(&probes, 1000, &lines.iter().map(String::as_str).collect::<Vec<_>>());
 }
@@ -50,16 +52,15 @@ fn override_runs_the_real_function_and_the_last_one_wins() {
         ("4.3", "pre: vars, return 1 6"),
         ("4.3", "pre: vars; post: vars"),
     ];
-    check(
-        &probes,
-        6,
-        &[
-            "B: chosen 5 real 0 highest 1",
-            "C: chosen 6 real 0 highest 1",
-            "real",
-            "C: chosen 6 real 1000 highest 1",
-        ],
-    );
+    let lines = [
+        "B: chosen 5 real 0 highest 1",
+        "C: chosen 6 real 0 highest 1",
+        "real",
+        "C: chosen 6 real 1000 highest 1",
+    ];
+    check(&probes, 6, &lines);
+    check(&[probes[0], ("6.0", probes[1].1), probes[2]], 6, &lines);
+    check(&[("6.0", probes[0].1), probes[1], ("6.0", probes[2].1)], 6, &lines);
 }
 
 #[test]
@@ -92,6 +93,7 @@ fn older_interfaces_have_no_say_afterwards_and_see_no_choice_before() {
         ("2.0", "pre: return 1 5; post: return 2 6"),
         ("3.0", "pre: vars; post: vars, return 1 7"),
         ("3.1", "post: return 2 8"),
+        (INTERFACES[0], "post: return 2 9"),
     ];
     check(&probes, 5, &["B: chosen 0", "real", "B: chosen 5"]);
 }

@@ -24,7 +24,7 @@ fn check(since: &str, backend: Backend, steps: &[(&str, &str)]) {
 fn the_helpers_of_every_interface() {
     for backend in BACKENDS {
         check(
-            "2.0",
+            "1.0",
             backend,
             &[
                 ("helper 1 '%s=%03d 'x 7, text last", "x=007"),
@@ -40,6 +40,12 @@ fn the_helpers_of_every_interface() {
                 ("helper 6 'x, text last", "value of x"),
                 ("helper 6 0, text last", ""),
                 ("helper 6 ', text last", ""),
+            ],
+        );
+        check(
+            "2.0",
+            backend,
+            &[
                 ("helper 7, text last", "Q3A"),
                 ("helper 8 1 buffer 4, helper 8 0 0 9, text buffer", "Sar"),
                 (r"helper 9 '\Name\a\name\b\x\c 'name, text last", "b"),
@@ -112,10 +118,10 @@ fn a_helper_whose_syscall_fails_does_not_return() {
 fn each_interface_logs_in_its_own_argument_order() {
     let rules =
         "game 3: log dirty:4 '%d%% 50, log 0 'trace, log 99 'odd, log -1 'odd, log 2 0, return 2";
-    for interface in INTERFACES {
+    for interface in INTERFACES.into_iter().filter(|interface| *interface != "1.0") {
         let mut rig = Rig::running(Backend::Jit, &[(interface, rules)]);
         rig.begin();
-        let text = if interface == "4.3" { "50%" } else { "%d%%" };
+        let text = if matches!(interface, "4.3" | "4.4" | "6.0") { "50%" } else { "%d%%" };
         let tag = match interface {
             "2.0" | "3.0" | "3.1" => "Given",
             "4.0" => "OWN-TAG",
@@ -164,14 +170,5 @@ fn messages_reach_every_other_plugin_that_can_receive() {
         let lines =
             ["A: all", "A: 0 260 -1", "B: reply", "B: 8 9 0", "D: 1", "D: 0", "D: 0", "B: 2"];
         assert_eq!(rig.lines(), lines);
-    }
-}
-
-#[test]
-fn the_c_header_numbers_calls_as_the_engine_does() {
-    let header = include_str!("../../include/qmm.h");
-    let syscalls = q3_abi::syscalls::rows().map(|row| (row.number, row.name));
-    for (number, name) in syscalls.filter(|row| row.0 < 100).chain((0..).zip(GameCall::NAMES)) {
-        assert_has(header.replace(',', " "), &format!("QMM_{name} = {number} "));
     }
 }

@@ -2,6 +2,7 @@
 
 use q3_qmm_fixtures::{INTERFACES, file_name, library, probe};
 use q3_vm::Backend;
+use q3_vm::testing::{OTHER_WIDTH, for_other_width};
 
 use crate::rig::{BACKENDS, Rig, assert_has};
 
@@ -91,29 +92,19 @@ fn refusal(mut rig: Rig, name: &str) -> String {
     lines[0].clone()
 }
 
-/// A library for this system, with the processor's number of 32-bit x86.
-fn for_32_bits() -> Vec<u8> {
-    let mut file = library("idle");
-    if cfg!(windows) {
-        let header = usize::from(u16::from_le_bytes([file[60], file[61]]));
-        file[header + 4..][..2].copy_from_slice(&0x014c_u16.to_le_bytes());
-    } else {
-        (file[4], file[18]) = (1, 3);
-    }
-    file
-}
-
 #[test]
 fn a_file_that_is_no_plugin_for_this_server_is_named_with_its_cause() {
     let half = if cfg!(windows) { "the system cannot load it" } else { "cut short" };
     for (file, cause) in [
-        (library("1.0"), "built for plugin interface 1:0, and this server supports 2:0"),
-        (library("4.4"), "built for plugin interface 4:4"),
-        (library("5.0"), "built for plugin interface 5:0"),
-        (library("6.0"), "built for plugin interface 6:0"),
+        #[cfg(not(target_arch = "x86"))]
+        (library("1.0"), "interface 1:0 needs the plugin's build for 32-bit x86"),
+        (library("4.5"), "built for plugin interface 4:5, and this server supports"),
+        (library("5.0"), "no QMM was released with interface 5"),
+        (library("6.1"), "built for plugin interface 6:1"),
+        (library("no-structs"), "no place for the helpers"),
         (library("puppet"), "does not export QMM_Query"),
         (library("query-only"), "does not export QMM_Attach"),
-        (for_32_bits(), "it is a library for 32-bit x86"),
+        (for_other_width(library("idle")), OTHER_WIDTH),
         (library("idle")[..5000].to_vec(), half),
         (b"<html>404</html>".to_vec(), "the system cannot load it"),
         (Vec::new(), "the system cannot load it"),
@@ -196,4 +187,44 @@ fn an_unwritable_log_is_reported_once() {
     let lines = rig.probe_lines();
     assert_has(&lines[0], "this level logs to the console only");
     assert_eq!(lines[1..], ["(A) still heard"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn writing_over_a_plugin_leaves_the_level_alone_and_the_next_has_the_new_build() {
+    let build = |name: &str| probe("4.3", name, "game 3: text 'here, return 2");
+    let mut rig = Rig::running(Backend::Jit, &[("4.3", "game 3: text 'here, return 2")]);
+    for file in [Vec::new(), build("New")] {
+        rig.install("A", &file);
+        rig.begin();
+        assert_eq!(rig.lines(), ["A: here"]);
+    }
+    rig.command(&format!("qmm load {}", file_name("A")));
+    rig.between_frames();
+    assert_has(rig.lines().concat(), "it is already loaded");
+    rig.stop();
+    rig.start().unwrap();
+    rig.lines();
+    rig.begin();
+    assert_eq!(rig.lines(), ["New: here"]);
+}
+
+#[test]
+fn the_lines_of_earlier_levels_are_kept() {
+    let mut rig = Rig::new(Backend::Jit);
+    rig.list(&[]);
+    rig.write("home/mod/qmm2.log", "before the crash\n");
+    for _level in 0..3 {
+        rig.start().unwrap();
+        rig.stop();
+    }
+    let history = |rig: &Rig, name| std::fs::read_to_string(rig.path(name)).unwrap();
+    let recent = history(&rig, "home/mod/qmm2.log.1");
+    assert!(recent.starts_with("before the crash\n"), "{recent}");
+    assert_eq!(recent.matches("Successfully loaded").count(), 2);
+
+    rig.write("home/mod/qmm2.log", vec![b'x'; 8 << 20]);
+    rig.start().unwrap();
+    assert_eq!(history(&rig, "home/mod/qmm2.log.2"), recent);
+    assert_eq!(history(&rig, "home/mod/qmm2.log.1").len(), 8 << 20);
 }

@@ -5,6 +5,8 @@ mod arguments;
 mod commands;
 mod config;
 mod dispatch;
+mod header;
 mod helpers;
+mod interfaces;
 mod lifetime;
 mod rig;

@@ -11,6 +11,7 @@ use q3_abi::{
 use q3_base::{BString, Words};
 use q3_qmm::{Authority, Config, Flags, Folders, Plugins, Qmm};
 use q3_qmm_fixtures::{file_name, library, probe, puppet_bytecode};
+use q3_vm::testing::TRUST;
 use q3_vm::{Backend, Call, Host, Intrinsics, Module};
 use tempfile::TempDir;
 
@@ -40,6 +41,7 @@ pub struct Engine {
     pub commands: Vec<String>,
     pub words: Words,
     order: Vec<u8>,
+    files_opened: i32,
 }
 
 impl Host for Engine {
@@ -62,11 +64,20 @@ impl Host for Engine {
                 let word = self.words.get(args.take::<i32>()? as usize);
                 args.take::<Buffer>()?.set_text(word);
             }
+            10 => {
+                args.take::<BString>()?;
+                self.files_opened += 1;
+                args.take::<Place<i32>>()?.set(self.files_opened);
+            }
+            12 => {
+                let text = BString::from(args.take::<Buffer>()?.to_vec());
+                self.lines.push(format!("engine: file {}: {text}", args.take::<i32>()?));
+            }
             11 => drop(args.take::<Buffer>()?.fill(self.order.iter().copied())),
             14 => {
                 self.commands.push(format!("{} {}", args.take::<i32>()?, args.take::<BString>()?))
             }
-            15 | 43 | 44 | 200.. => {}
+            13 | 15 | 43 | 44 | 200.. => {}
             16 => {
                 let leaves = GameCall::ClientDisconnect(client(args.take()?));
                 self.plugins.clone().unwrap().call(self, leaves)?;
@@ -153,21 +164,28 @@ impl Rig {
         self.write("home/mod/qmm2.json", format!(r#"{{ "plugins": {plugins:?}, {keys} }}"#));
     }
 
+    pub fn folders(&self) -> Folders {
+        Folders {
+            home_path: self.path("home"),
+            base_paths: vec![self.path("base")],
+            game: "mod".into(),
+        }
+    }
+
     pub fn config(&self) -> Result<Option<Config>, q3_qmm::Error> {
-        let (home_path, base_paths) = (self.path("home"), vec![self.path("base")]);
-        Config::find(Folders { home_path, base_paths, game: "mod".into() }, self.flags.clone())
+        self.qmm.find_config(self.folders(), self.flags.clone())
     }
 
     pub fn start(&mut self) -> q3_abi::Result {
         let module = if self.backend == Backend::Native {
             self.write(&file_name("puppet"), library("puppet"));
-            Module::from_library(&self.path(&file_name("puppet")))
+            Module::from_library(&self.path(&file_name("puppet")), TRUST)
         } else {
             Module::from_bytecode("puppet.qvm", &puppet_bytecode(), None, self.backend)
         };
         let (module, config) = (module.unwrap(), self.config().unwrap().unwrap());
         self.engine.plugins =
-            Some(Rc::new(self.qmm.start(config, module.into(), &mut self.engine)?));
+            Some(Rc::new(self.qmm.start(config, module.into(), TRUST, &mut self.engine)?));
         self.try_call(GameCall::Init { time: 400, seed: 5, restart: false }).map(drop)
     }
 

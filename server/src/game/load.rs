@@ -1,173 +1,145 @@
-//! Finding and loading the game module.
+//! Loading the game module.
 
-use std::cell::Cell;
-use std::path::{Path, PathBuf};
+use std::cell::{Cell, OnceCell};
+use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
 use q3_abi::{GameError, Result};
-use q3_fs::{Error, FileReader, GameModule};
-use q3_qmm::{Config, GameFile};
-use q3_vm::{Backend, Module};
+use q3_cvar::Cvars;
+use q3_fs::FileSystem;
+use q3_qmm::Qmm;
+use q3_vm::{Backend, Module, NativeTrust, Platform};
 use tracing::info;
 
-use super::Game;
-use crate::Server;
+use super::find::{File, Finder, Found, QmmChoice, qmm_folders};
+use super::search::{Code, Provenance, Search};
+use super::{Game, Vocabulary};
+use crate::env::Env;
 use crate::settings::{Engine, VM_GAME};
-
-const BYTECODE: &str = "vm/qagame.qvm";
-
-/// A search's result, or else what to tell the operator.
-type Found<T> = std::result::Result<T, String>;
 
 /// A game that has been checked as far as can be while another one runs.
 pub struct Prepared {
     code: Code,
+    provenance: Provenance,
     qmm: Option<QmmChoice>,
 }
 
-enum Code {
-    Bytecode(Module),
-    /// Loading a library that is already loaded would give the running game's own memory.
-    Native(PathBuf),
-}
-
-/// A `qmm2.json`, which chooses the game in place of `vm_game`, and the files that it names.
-type QmmChoice = (Config, Vec<GameFile>);
-
 impl Prepared {
     /// Finishes loading, now that the old game has gone.
-    pub fn load(self) -> Result<Game> {
+    pub fn load(self, trust: NativeTrust) -> Result<Game> {
         let module = match self.code {
             Code::Bytecode(module) => module,
-            Code::Native(path) => Module::from_library(&path).map_err(GameError::new)?,
+            Code::Native(path) => Module::from_library(&path, trust).map_err(GameError::new)?,
         };
-        let (config, qmm_files) = self.qmm.unzip();
-        let game = Game { module: Rc::new(module), qmm_config: Cell::new(config), qmm_files };
+        let ((config, qmm_files), provenance) = (self.qmm.unzip(), self.provenance);
+        let game = Game {
+            module: Rc::new(module),
+            qmm_config: Cell::new(config),
+            qmm_files,
+            provenance,
+            vocabulary: OnceCell::new(),
+        };
         info!("Loaded {game}");
         Ok(game)
     }
+
+    /// Whether it has the same bytecode as `game`, or both are native.
+    pub fn is_like(&self, game: &Game) -> bool {
+        self.provenance.checksum == game.provenance.checksum
+    }
 }
 
-impl Server {
-    /// Changes how much real time one call into a QVM may take, from the next map on.
-    pub fn set_game_time_limit(&mut self, limit: Duration) {
-        self.game_time_limit = limit;
+/// Loads games.
+pub struct Loader {
+    /// How much real time one call into a QVM may take.
+    pub time_limit: Duration,
+    /// The permission to run native code.
+    pub trust: NativeTrust,
+    /// The plugin layer, which remembers the last `qmm2.json` that could be read.
+    pub qmm: Qmm,
+}
+
+impl Loader {
+    /// Finds the game that the settings ask for, or says why there is none. If it is the same as
+    /// the `running` one, they share their compiled code.
+    pub fn prepare(&self, env: &mut Env, running: Option<&Game>) -> Found<Prepared> {
+        if env.cvars.get(VM_GAME) == Engine::Native
+            && let Some(warning) = env.files.foreign_game()
+            && self.finder(env).lone_library().is_none()
+        {
+            env.output.warn(warning);
+        }
+        let qmm = Search { loader: self, env, running }.qmm_choice()?;
+        if qmm.is_none()
+            && let Some(warning) = qmm_folders(env.files.layout()).misnamed_config()
+        {
+            env.output.warn(warning);
+        }
+        let (code, provenance) = Search { loader: self, env, running }.find_code(qmm.as_ref())?;
+        Ok(Prepared { code, provenance, qmm })
     }
 
-    /// Finds the game that the settings ask for, or says why there is none.
-    pub(crate) fn prepare_game(&mut self) -> Found<Prepared> {
-        let qmm = self.qmm_choice()?;
-        if self.cvars.get(VM_GAME) == Engine::Native
-            && let Some(warning) = self.files.foreign_game()
-        {
-            self.console.output.warn(warning);
-        }
-        Ok(Prepared { code: self.find_code(qmm.as_ref())?, qmm })
+    /// Makes a QVM that has shut down ready to start again, whatever has become of its file. A
+    /// native game cannot be kept, since only unloading it resets it.
+    pub fn revive(&self, env: &Env, game: Game) -> Option<Prepared> {
+        let module = Rc::into_inner(game.module).filter(|it| it.backend() != Backend::Native)?;
+        module.reset();
+        let qmm = Search { loader: self, env, running: None }.qmm_choice().ok().flatten();
+        Some(Prepared { code: Code::Bytecode(module), provenance: game.provenance, qmm })
     }
 
     /// What would keep the game or a plugin from loading. No game code runs.
-    pub(crate) fn check_game(&mut self) -> Vec<String> {
-        match self.prepare_game() {
-            Ok(Prepared { qmm, .. }) => qmm.map_or_else(Vec::new, |(config, _)| config.check()),
+    pub fn check(&self, env: &mut Env) -> Vec<String> {
+        match self.prepare(env, None) {
+            Ok(Prepared { qmm, .. }) => {
+                qmm.map_or_else(Vec::new, |(config, _)| config.check(self.trust))
+            }
             Err(problem) => vec![problem],
         }
     }
 
-    fn qmm_choice(&self) -> Found<Option<QmmChoice>> {
-        let with_files = |config: Config| config.game_files().map(|files| (config, files));
-        let choice = self.find_qmm_config().and_then(|config| config.map(with_files).transpose());
-        choice.map_err(|error| error.to_string())
+    /// The words in the game's file, or none if that cannot be read.
+    pub fn vocabulary(&self, env: &Env) -> Vocabulary {
+        match self.finder(env).game_file() {
+            Ok(File::Bytecode { data, .. }) => Vocabulary::of(&data),
+            Ok(File::Library(path)) => Vocabulary::of(&std::fs::read(path).unwrap_or_default()),
+            Err(_) => Vocabulary::default(),
+        }
     }
 
-    fn find_code(&self, qmm: Option<&QmmChoice>) -> Found<Code> {
-        let Some((_, files)) = qmm else {
-            let missing = "no pk3 or folder has vm/qagame.qvm; for a native game, set vm_game 0";
-            let allow_native = self.cvars.get(VM_GAME) == Engine::Native;
-            return self.search_for_code(allow_native).unwrap_or_else(|| Err(missing.into()));
-        };
-        files.iter().find_map(|file| self.code_in(file)).unwrap_or_else(|| {
-            let files = files.iter().map(ToString::to_string).collect::<Vec<_>>().join(" or ");
-            Err(format!("there is no game in {files}; set \"mod\" in qmm2.json to the game's file"))
-        })
+    /// Why the game of `files` cannot run, if that is because it is a library of the other width.
+    pub fn width_problem(&self, cvars: &Cvars, files: &FileSystem) -> Option<String> {
+        let file = Finder::new(&self.qmm, cvars, files).game_file().ok()?;
+        let path = file.library_for(Platform::OTHER_WIDTH)?;
+        Module::check_library(path).err().map(|error| error.to_string())
     }
 
-    fn search_for_code(&self, allow_native: bool) -> Option<Found<Code>> {
-        self.files.game_modules(allow_native).find_map(|module| match module {
-            Ok(GameModule::Native(path)) => behind_proxy(path).map(Code::Native).map(Ok),
-            Ok(GameModule::Bytecode { data, location }) => {
-                let symbols = self.files.peek("vm/qagame.map").and_then(FileReader::into_bytes);
-                Some(self.compile(&format!("{BYTECODE} in {location}"), &data, symbols.ok()))
-            }
-            Err(error) => Some(Err(error.to_string())),
-        })
+    pub(super) fn finder<'a>(&'a self, env: &'a Env) -> Finder<'a> {
+        Finder::new(&self.qmm, &env.cvars, &env.files)
     }
 
-    fn code_in(&self, file: &GameFile) -> Option<Found<Code>> {
-        let data = match file {
-            GameFile::Library(path) => return behind_proxy(path.clone()).map(Code::Native).map(Ok),
-            GameFile::Searched(name) if name == BYTECODE => return self.search_for_code(false),
-            GameFile::Searched(name) => match self.files.read(name) {
-                Err(Error::NotFound(_) | Error::Refused { .. }) => return None,
-                read => read.map_err(|error| error.to_string()),
-            },
-            GameFile::Bytecode(path) => {
-                std::fs::read(path).map_err(|error| format!("{file}: {error}"))
-            }
-        };
-        Some(data.and_then(|data| self.compile(&file.to_string(), &data, None)))
-    }
-
-    fn compile(&self, name: &str, data: &[u8], symbols: Option<Vec<u8>>) -> Found<Code> {
-        let is_interpreted = self.cvars.get(VM_GAME) == Engine::Interpreter;
-        let backend = if is_interpreted { Backend::Interpreter } else { Backend::Jit };
-        let module = match self.level.get().ok().and_then(|level| level.game.as_ref()) {
-            Some(running) => running.module.successor(name, data, symbols.as_deref(), backend),
-            None => Module::from_bytecode(name, data, symbols.as_deref(), backend),
-        };
-        let module = module.map_err(|error| error.to_string())?;
-        module.set_time_limit(self.game_time_limit);
-        Ok(Code::Bytecode(module))
-    }
-
-    /// Gives the game the memory that it started with. Nothing may still point into the old.
-    pub(crate) fn reset_game(&mut self) -> Result {
-        let Some(game) = self.level.get_mut()?.game.take() else { return Ok(()) };
-        let (other_code, qmm) = self.reconsider(&game).unwrap_or_else(|cause| {
-            self.console.output.error(format_args!("{cause}; restarting without plugins"));
+    /// Gives a game the memory that it started with. Nothing may still point into the old.
+    pub fn reset(&self, env: &mut Env, game: Game) -> Result<Game> {
+        // A restart reads `qmm2.json` again, which may by now name another game.
+        let search = Search { loader: self, env, running: Some(&game) };
+        let reconsidered = search.qmm_choice().and_then(|qmm| {
+            let has_changed = qmm.as_ref().map(|(_, files)| files) != game.qmm_files.as_ref();
+            Ok((has_changed.then(|| search.find_code(qmm.as_ref())).transpose()?, qmm))
+        });
+        let (other, qmm) = reconsidered.unwrap_or_else(|cause| {
+            env.output.error(format_args!("{cause}; restarting without plugins"));
             (None, None)
         });
         let is_native = game.module.backend() == Backend::Native;
-        let same_library = || is_native.then(|| Code::Native(Path::new(game.module.name()).into()));
-        let game = match other_code.or_else(same_library) {
-            Some(code) => {
-                drop(game);
-                Rc::new(Prepared { code, qmm }.load()?)
-            }
-            None => {
-                game.module.reset();
-                game.qmm_config.set(qmm.map(|(config, _)| config));
-                game
-            }
-        };
-        self.level.get_mut()?.game = Some(game);
-        Ok(())
+        let same_library =
+            || (Code::Native(Path::new(game.module.name()).into()), game.provenance.clone());
+        if let Some((code, provenance)) = other.or_else(|| is_native.then(same_library)) {
+            drop(game);
+            return Prepared { code, provenance, qmm }.load(self.trust);
+        }
+        game.module.reset();
+        game.qmm_config.set(qmm.map(|(config, _)| config));
+        Ok(game)
     }
-
-    /// A restart reads `qmm2.json` again, which may by now name another game.
-    fn reconsider(&self, game: &Game) -> Found<(Option<Code>, Option<QmmChoice>)> {
-        let qmm = self.qmm_choice()?;
-        let has_changed = qmm.as_ref().map(|(_, files)| files) != game.qmm_files.as_ref();
-        Ok((has_changed.then(|| self.find_code(qmm.as_ref())).transpose()?, qmm))
-    }
-}
-
-/// `library`, unless it is the original QMM posing as the game: then the game that it replaced.
-fn behind_proxy(library: PathBuf) -> Option<PathBuf> {
-    if !q3_qmm::is_proxy(&library) {
-        return Some(library);
-    }
-    info!("Passing over {}: it is QMM's proxy, and QMM is built in", library.display());
-    let renamed = library.with_file_name(format!("qmm_{}", library.file_name()?.display()));
-    renamed.is_file().then_some(renamed)
 }

@@ -1,55 +1,49 @@
-//! The game module: calling it, and answering its syscalls.
+//! The game module: finding it, loading it, and the plugins around it.
 
+mod contents;
+mod find;
 mod load;
 mod plugins;
-mod syscalls;
+mod search;
+mod width;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::fmt;
 use std::rc::Rc;
 
-use q3_abi::{GameCall, GameError, Result};
-use q3_base::Words;
 use q3_qmm::{Config, GameFile};
-use q3_vm::{Module, Returned};
+use q3_vm::Module;
 
-pub use plugins::PluginLayer;
-pub use syscalls::EXTENSION_CALL;
-
-use crate::Server;
+pub use contents::Vocabulary;
+pub use load::{Loader, Prepared};
+pub use plugins::{PluginLayer, Route};
+pub use width::Width;
 
 /// A loaded game.
 pub struct Game {
-    /// Its code and memory.
+    /// Its code and memory, which the plugins share.
     pub module: Rc<Module>,
     /// The plugins for its next start, which takes them.
-    qmm_config: Cell<Option<Config>>,
+    pub qmm_config: Cell<Option<Config>>,
     /// The files among which `qmm2.json` chose it.
     qmm_files: Option<Vec<GameFile>>,
+    provenance: search::Provenance,
+    vocabulary: OnceCell<Vocabulary>,
+}
+
+impl Game {
+    /// Whether its code holds `word`, which may then be one of its commands.
+    pub fn knows(&self, word: &[u8]) -> bool {
+        let read = || match self.module.initial_data() {
+            Some(data) => Vocabulary::of(data),
+            None => Vocabulary::of(&std::fs::read(self.module.name()).unwrap_or_default()),
+        };
+        self.vocabulary.get_or_init(read).has(word)
+    }
 }
 
 impl fmt::Display for Game {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.module.name(), self.module.backend())
-    }
-}
-
-impl Server {
-    /// Calls the game, which may call back into any part of the server before it returns.
-    pub(crate) fn call_game(&mut self, call: GameCall) -> Result<Returned> {
-        let game =
-            self.level.get()?.game.clone().ok_or_else(|| GameError::new("no game is loaded"))?;
-        self.game_depth += 1;
-        let returned = self.call_through_plugins(&game, call);
-        self.game_depth -= 1;
-        returned
-    }
-
-    /// Calls the game with `words` as the command that it can ask about.
-    pub(crate) fn call_game_with(&mut self, words: Rc<Words>, call: GameCall) -> Result<Returned> {
-        let outer = std::mem::replace(&mut self.console.current, words);
-        let returned = self.call_game(call);
-        self.console.current = outer;
-        returned
     }
 }

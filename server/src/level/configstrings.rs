@@ -1,13 +1,11 @@
 //! Configstrings: numbered strings of which every client keeps a copy.
 
-use q3_abi::{ClientNum, EntityFlags, MAX_CONFIGSTRINGS, Result};
+use std::rc::Rc;
+
+use q3_abi::MAX_CONFIGSTRINGS;
 use q3_base::BString;
 use q3_base::text::{Escaped, cut};
 use q3_net::limits::{MAX_BIG_STRING, MAX_GAMESTATE_CHARS};
-
-use super::Progress;
-use crate::Server;
-use crate::client::{Command, Phase};
 
 /// The settings that browsers see.
 pub const SERVERINFO: usize = 0;
@@ -19,12 +17,25 @@ pub const WARMUP: usize = 5;
 const PIECE_LEN: usize = 999;
 
 /// A level's configstrings.
+#[derive(Clone, Debug)]
 pub struct Configstrings(Vec<BString>);
 
-impl Configstrings {
-    /// All empty.
-    pub fn new() -> Self {
+impl Default for Configstrings {
+    fn default() -> Self {
         Self(vec![BString::default(); MAX_CONFIGSTRINGS])
+    }
+}
+
+impl Configstrings {
+    /// Replaces one string, and says whether that changed it.
+    pub fn set(&mut self, index: usize, text: &[u8]) -> bool {
+        // A client gathers the pieces into a command, which must leave room for its own words.
+        let text = cut(text, MAX_BIG_STRING - "cs 1023 \"\"".len());
+        let has_changed = self.0[index] != text;
+        if has_changed {
+            self.0[index] = text.into();
+        }
+        has_changed
     }
 
     /// One string.
@@ -42,8 +53,8 @@ impl Configstrings {
         self.room_needed() <= MAX_GAMESTATE_CHARS
     }
 
-    /// Names what takes up the room, for an operator who must make some.
-    pub fn largest(&self) -> String {
+    /// Says that the gamestate is too large, and names what takes up the room.
+    pub fn explain_overflow(&self) -> String {
         let mut strings: Vec<_> = self.iter().collect();
         strings.sort_by_key(|(_, text)| std::cmp::Reverse(text.len()));
         let describe = |&(index, text): &(usize, &BString)| match index {
@@ -57,7 +68,7 @@ impl Configstrings {
         };
         let largest: Vec<_> = strings.iter().take(5).map(describe).collect();
         format!(
-            "its strings take {} of {MAX_GAMESTATE_CHARS} bytes, and the largest are {}",
+            "the gamestate is too large for clients; its strings take {} of {MAX_GAMESTATE_CHARS} bytes, and the largest are {}",
             self.room_needed(),
             largest.join(", ")
         )
@@ -68,7 +79,7 @@ impl Configstrings {
     }
 
     /// The commands that bring a client's copy of one string up to date.
-    fn commands(&self, index: usize) -> Vec<Command> {
+    pub fn commands(&self, index: usize) -> Vec<Rc<[u8]>> {
         let text = &self.0[index];
         let command = |name: &str, piece: &[u8]| {
             [format!("{name} {index} \"").as_bytes(), piece, b"\"\n"].concat().into()
@@ -90,47 +101,5 @@ impl Configstrings {
             .enumerate()
             .map(|(position, piece)| command(name(position), piece))
             .collect()
-    }
-}
-
-impl Server {
-    /// Changes a configstring, and sees to it that every client hears.
-    pub(crate) fn set_configstring(&mut self, index: usize, text: &[u8]) -> Result {
-        let level = self.level.get_mut()?;
-        // A client gathers the pieces into a command, which must leave room for its own words.
-        let text = cut(text, MAX_BIG_STRING - "cs 1023 \"\"".len());
-        if level.configstrings.0[index] == text {
-            return Ok(());
-        }
-        level.configstrings.0[index] = text.into();
-        if level.progress == Progress::Loading {
-            return Ok(());
-        }
-        for (_, client) in
-            self.clients.iter_mut().filter(|(_, client)| client.phase == Phase::Loading)
-        {
-            client.stale_configstrings.insert(index);
-        }
-        self.send_configstring(index, None)
-    }
-
-    /// Sends a configstring to one client that is playing, or to all of them.
-    pub(crate) fn send_configstring(&mut self, index: usize, to: Option<ClientNum>) -> Result {
-        let commands = self.level.get()?.configstrings.commands(index);
-        for number in self.clients.numbers().filter(|&number| to.is_none_or(|to| to == number)) {
-            let is_playing =
-                self.clients.get(number).is_some_and(|client| client.phase == Phase::Playing);
-            if is_playing && !(index == SERVERINFO && self.declines_serverinfo(number)?) {
-                commands.iter().try_for_each(|command| self.queue_command(number, command))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn declines_serverinfo(&self, number: ClientNum) -> Result<bool> {
-        let entity = self.level.get()?.world.data.entities().get(number.into());
-        Ok(entity.is_some_and(|entity| {
-            entity.field(|e| &e.shared.flags).get().contains(EntityFlags::NO_SERVERINFO)
-        }))
     }
 }

@@ -1,32 +1,30 @@
-//! The level: one map with one game running on it, from `map` to the next `map`.
+//! The level: one map and the state of the match on it, from `map` to the next `map`.
 
-mod change;
 mod configstrings;
-mod info;
-mod map_file;
-mod recovery;
-mod restart;
+pub mod info;
+pub mod map_file;
+mod paks;
+mod terms;
 
-use std::rc::Rc;
-
-use q3_abi::{GameError, Result};
+use q3_abi::{ClientNum, EntityFlags};
 use q3_base::{BString, Info};
 use q3_botlib_bridge::Bots;
-use q3_fs::{Downloads, GameFiles, PureRules};
-use q3_net::SnapshotFlags;
+use q3_fs::GameFiles;
+use rand::Rng;
 
-pub use change::Change;
-pub use configstrings::{Configstrings, SERVERINFO};
-pub use recovery::Recovery;
+pub use configstrings::{Configstrings, SERVERINFO, SYSTEMINFO, WARMUP};
+pub use terms::{Terms, snapshot_flags};
 
-use crate::game::Game;
+use crate::env::Env;
+use crate::settings::{G_GAMETYPE, SV_PURE};
 use crate::snapshot::Snapshots;
-use crate::world::World;
+use crate::world::{Entity, World};
+use map_file::MapFile;
 
 /// The value of `g_gametype` for a game that nobody else may see or join.
 pub const SINGLE_PLAYER: i32 = 2;
 /// What `nextmap` holds until something sets it.
-const NO_ROTATION: &[u8] = b"map_restart 0";
+pub const NO_ROTATION: &[u8] = b"map_restart 0";
 
 /// How far a level has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +37,7 @@ pub enum Progress {
     Running,
 }
 
-/// A map and the game on it.
+/// A map, and what the game has made of it.
 pub struct Level {
     /// The map's name.
     pub name: BString,
@@ -51,8 +49,6 @@ pub struct Level {
     pub world: World,
     /// The checksum of the map's file.
     pub map_checksum: i32,
-    /// The game. It is absent only while a native one is being loaded again.
-    pub game: Option<Rc<Game>>,
     /// The files that the game has open.
     pub game_files: GameFiles,
     /// How much of the map's entity text the game has read.
@@ -65,77 +61,71 @@ pub struct Level {
     pub serverinfo: Option<Info>,
     /// What the clients' snapshots share.
     pub snapshots: Snapshots,
-    /// The server id that it began with.
-    pub first_id: i32,
-    /// Salts the pure checksums and the keys of input.
-    pub checksum_feed: i32,
-    /// What clients must prove, if the level began pure.
-    pub pure_rules: Option<PureRules>,
-    /// The pk3s that clients may download.
-    pub downloads: Downloads,
-    /// The server id since the last restart.
-    id: i32,
+    /// What it demands of clients.
+    pub terms: Terms,
     /// The `g_gametype` that it began with. A restart cannot change that.
-    game_type: i32,
+    pub game_type: i32,
     /// The time at which the game last finished starting.
-    started_at: i32,
+    pub started_at: i32,
     /// The time of a restart that has been announced.
-    restart_at: Option<i32>,
+    pub restart_at: Option<i32>,
+    /// Whether the game has failed on something that a player chose to send.
+    pub is_failure_provoked: bool,
 }
 
 impl Level {
-    /// Whether a client that sent `server_id` has this level's gamestate.
-    pub fn knows_id(&self, server_id: i32) -> bool {
-        (self.first_id..=self.id).contains(&server_id)
-    }
-}
-
-/// The place of the running level, and the little that carries over from one to the next.
-pub struct Stage {
-    level: Option<Level>,
-    last_id: i32,
-}
-
-impl Stage {
-    /// With no level. Ids start at random, so that none is left over from an earlier process.
-    pub fn new(random: u32) -> Self {
-        Self { level: None, last_id: (random >> 3) as i32 }
-    }
-
-    /// Whether there is a level.
-    pub fn is_running(&self) -> bool {
-        self.level.is_some()
-    }
-
-    /// The level.
-    #[inline]
-    pub fn get(&self) -> Result<&Level> {
-        self.level.as_ref().ok_or_else(no_level)
+    /// A map with nothing on it yet, which clients will know by the server id `id`.
+    pub fn new(env: &mut Env, file: MapFile, id: i32) -> Self {
+        let checksum_feed = env.random.random();
+        let pure_rules = env.cvars.get(SV_PURE).then(|| env.files.pure_rules(checksum_feed));
+        Self {
+            name: file.name,
+            progress: Progress::Loading,
+            time: 0,
+            world: World::new(file.map),
+            map_checksum: file.checksum,
+            game_files: GameFiles::default(),
+            entity_text_read: 0,
+            bots: Bots::new(env.random.random()),
+            configstrings: Configstrings::default(),
+            serverinfo: None,
+            snapshots: Snapshots::new(),
+            terms: Terms { first_id: id, id, checksum_feed, pure_rules, downloads: <_>::default() },
+            game_type: env.cvars.get(G_GAMETYPE),
+            started_at: 0,
+            restart_at: None,
+            is_failure_provoked: false,
+        }
     }
 
-    /// The level.
-    #[inline]
-    pub fn get_mut(&mut self) -> Result<&mut Level> {
-        self.level.as_mut().ok_or_else(no_level)
+    /// The map as it was read.
+    pub fn into_map_file(self) -> MapFile {
+        MapFile { name: self.name, map: self.world.map, checksum: self.map_checksum }
     }
 
-    /// The snapshot flag that flips at each start, by which clients know not to interpolate.
-    pub fn count_flag(&self) -> SnapshotFlags {
-        if self.last_id % 2 == 0 { SnapshotFlags::empty() } else { SnapshotFlags::SERVER_COUNT }
+    /// A client's entity, once the game has said where those are.
+    pub fn entity_of(&self, client: ClientNum) -> Option<Entity<'_>> {
+        self.world.data.entities().get(client.into())
     }
 
-    /// A number that goes up by one each time that a game starts.
-    pub fn starts(&self) -> i32 {
-        self.last_id
+    /// Writes a client's number into its entity, which games leave to the engine.
+    pub fn number_entity(&self, client: ClientNum) {
+        if let Some(entity) = self.entity_of(client) {
+            entity.field(|e| &e.state.number).set(client.get());
+        }
     }
 
-    fn next_id(&mut self) -> i32 {
-        self.last_id += 1;
-        self.last_id
+    /// Takes the mark of a bot off a slot's entity, so that a person can have the slot next.
+    pub fn unmark_bot(&self, client: ClientNum) {
+        if let Some(flags) = self.entity_of(client).map(|it| it.field(|e| &e.shared.flags)) {
+            flags.set(flags.get() - EntityFlags::BOT);
+        }
     }
-}
 
-#[cold]
-fn no_level() -> GameError {
-    GameError::new("no map is running")
+    /// Whether the game wants changes to the serverinfo kept from a client.
+    pub fn withholds_serverinfo(&self, client: ClientNum) -> bool {
+        self.entity_of(client).is_some_and(|entity| {
+            entity.field(|e| &e.shared.flags).get().contains(EntityFlags::NO_SERVERINFO)
+        })
+    }
 }

@@ -55,13 +55,14 @@ pub struct History {
     arena: DeltaArena,
 }
 
-impl History {
-    /// With no frame recorded.
-    pub fn new() -> Self {
+impl Default for History {
+    fn default() -> Self {
         let tracks = std::iter::repeat_with(Track::default).take(MAX_ENTITIES).collect();
         Self { frame: 0, oldest: 0, tracks, changes: VecDeque::new(), arena: DeltaArena::default() }
     }
+}
 
+impl History {
     /// The latest frame.
     pub fn frame(&self) -> FrameNum {
         self.frame
@@ -116,7 +117,7 @@ impl History {
     }
 
     /// Writes what turns `old`, which must be remembered, into `new` as it is in the latest frame.
-    pub fn write(
+    pub(super) fn write(
         &mut self,
         out: &mut EntityWriter<'_>,
         old: &Selection,
@@ -193,7 +194,7 @@ mod tests {
             .map(|number| EntityState { number, frame: number % 3, ..Default::default() })
             .collect();
         let baselines = states.clone();
-        let mut history = History::new();
+        let mut history = History::default();
         EntityNum::first(100)
             .for_each(|entity| history.set_baseline(entity, baselines[entity.index()]));
 

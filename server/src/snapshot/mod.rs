@@ -9,8 +9,7 @@ use q3_net::{AreaMask, ServerWriter, SnapshotFlags, SnapshotHeader};
 
 pub use entity_set::EntitySet;
 pub use history::{FrameNum, History, Selection};
-use scene::Scene;
-pub use scene::Viewer;
+pub use scene::{Scene, Viewer};
 
 use crate::world::World;
 
@@ -42,13 +41,14 @@ pub struct Delivery<'a> {
 pub struct Snapshots {
     /// The entities' recent states.
     pub history: History,
-    scene: Scene,
+    /// Who can see what in the latest frame.
+    pub scene: Scene,
 }
 
 impl Snapshots {
     /// Before the first frame.
     pub fn new() -> Self {
-        Self { history: History::new(), scene: Scene::default() }
+        Self { history: History::default(), scene: Scene::default() }
     }
 
     /// Makes the entities as they are now the baselines.
@@ -70,37 +70,32 @@ impl Snapshots {
             .filter_map(|number| Some((number, entities.get(number)?.field(|e| &e.state).get())));
         self.history.record(states, oldest_needed);
     }
+}
 
-    /// What `client` sees in the latest frame.
-    pub fn view(&mut self, client: ClientNum, world: &World) -> View {
+impl Scene {
+    /// What `client` sees in the latest frame, whose number is `frame`.
+    pub fn view(&mut self, client: ClientNum, world: &World, frame: FrameNum) -> View {
         let player = world.data.player(client).map(|player| player.get()).unwrap_or_default();
-        let (entities, hidden_areas) = self.scene.look(Viewer::of(client, world), world);
-        View {
-            player,
-            selection: Selection { frame: self.history.frame(), entities },
-            hidden_areas,
-        }
+        let (entities, hidden_areas) = self.look(Viewer::of(client, world), world);
+        View { player, selection: Selection { frame, entities }, hidden_areas }
     }
+}
 
-    /// Only the entities that `viewer` sees in the latest frame.
-    pub fn entities_seen(&mut self, viewer: Viewer, world: &World) -> EntitySet {
-        self.scene.look(viewer, world).0
-    }
-
+impl History {
     /// Adds `view`, which must be of the latest frame, to a message.
-    pub fn write(&mut self, message: &mut ServerWriter, view: &View, delivery: Delivery<'_>) {
-        let base = delivery.base.filter(|(base, _)| self.history.remembers(base.selection.frame));
+    pub fn write_view(&mut self, message: &mut ServerWriter, view: &View, delivery: Delivery<'_>) {
+        let base = delivery.base.filter(|(base, _)| self.remembers(base.selection.frame));
         let header = SnapshotHeader {
             server_time: delivery.time,
             delta_age: base.map_or(0, |(_, age)| age),
             flags: delivery.flags,
             area_mask: view.hidden_areas.clone(),
         };
-        let nothing = Selection { frame: self.history.frame(), ..Selection::default() };
+        let nothing = Selection { frame: self.frame(), ..Selection::default() };
         let old = base.map_or(&nothing, |(base, _)| &base.selection);
         let mut entities =
             message.snapshot(&header, base.map(|(base, _)| &base.player), &view.player);
-        self.history.write(&mut entities, old, view.selection.entities, delivery.has_baselines);
+        self.write(&mut entities, old, view.selection.entities, delivery.has_baselines);
     }
 }
 

@@ -10,7 +10,8 @@ use q3_abi::{
 };
 use q3_base::prefetch;
 
-/// Holds all of an entity or player of Quake III's own. A mod may add far more, and use little.
+/// The most bytes of an entity or player to prefetch. Quake III's own structs fit. A mod's can be
+/// far larger, but most of that is rarely read.
 const MAX_PREFETCH: usize = 1024;
 
 /// One of the game's arrays. Each element starts with a struct that the engine knows.
@@ -47,13 +48,15 @@ struct View<'a> {
 impl<'a> View<'a> {
     #[inline]
     fn get<T: Pod>(self, index: usize) -> Option<Place<'a, T>> {
-        Place::at(self.cells, index * self.stride)
+        Place::at(self.cells, index.saturating_mul(self.stride))
     }
 
     #[inline]
     fn prefetch(self, index: usize) {
-        let element = self.cells.get(index * self.stride..).unwrap_or_default();
-        element.get(..self.stride.min(MAX_PREFETCH)).into_iter().for_each(prefetch);
+        let element = self.cells.get(index.saturating_mul(self.stride)..).unwrap_or_default();
+        if let Some(start) = element.get(..self.stride.min(MAX_PREFETCH)) {
+            prefetch(start);
+        }
     }
 }
 
@@ -62,7 +65,7 @@ impl<'a> View<'a> {
 pub struct Entities<'a>(View<'a>);
 
 impl<'a> Entities<'a> {
-    /// An entity, unless it lies outside the game's memory.
+    /// An entity, unless it lies outside the memory that the game has shared.
     #[inline]
     pub fn get(self, number: EntityNum) -> Option<Place<'a, SharedEntity>> {
         self.0.get(number.index())
@@ -79,6 +82,9 @@ pub struct GameData {
 
 impl GameData {
     /// Checks and keeps what the game passed to `G_LOCATE_GAME_DATA`.
+    ///
+    /// A native game shares only the entities that it has counted, and as many players. A QVM's
+    /// memory has a known end, so its slots beyond the count can be read as well.
     pub fn locate(
         entities: Pointer<'_>,
         entity_count: i32,
@@ -127,8 +133,8 @@ impl GameData {
         }
     }
 
-    /// Starts to fetch where the game's own part of each entity begins. It is about to look through
-    /// them all for those in use, and would wait for each in turn.
+    /// Prefetches the first private field of every entity. Each frame, the game reads those to find
+    /// the entities in use, and would otherwise miss the cache on each one.
     pub fn prefetch_entities(&self) {
         let View { cells, stride } = Array::view(self.entities.as_ref());
         let private = cells.get(size_of::<SharedEntity>()..).unwrap_or_default();

@@ -108,7 +108,7 @@ impl World {
         entity.field(|e| &e.state.model).set(index);
         entity.field(|e| &e.shared.size).set(size);
         entity.field(|e| &e.shared.is_inline_model).set(1);
-        // Until the game says what it is made of, it must not be missed.
+        // Count it as every kind of contents until the game sets those, so that no trace misses it.
         entity.field(|e| &e.shared.contents).set(Contents::all());
         self.link(entity)
     }

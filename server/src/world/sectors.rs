@@ -27,17 +27,23 @@ struct Split {
 struct Member {
     /// The spare lane holds the entity's number.
     min: f32x4,
+    /// The spare lane holds its sector's place in the order of results.
     max: f32x4,
 }
 
 impl Member {
-    fn new(entity: EntityNum, bounds: Bounds) -> Self {
-        Self { min: lanes(bounds.min, entity.get() as f32), max: lanes(bounds.max, 0.0) }
+    fn new(entity: EntityNum, bounds: Bounds, rank: usize) -> Self {
+        Self { min: lanes(bounds.min, entity.get() as f32), max: lanes(bounds.max, rank as f32) }
     }
 
     #[inline]
     fn entity(&self) -> Option<EntityNum> {
         EntityNum::new(self.min.as_array()[3] as i32)
+    }
+
+    #[inline]
+    fn rank(&self) -> f32 {
+        self.max.as_array()[3]
     }
 
     #[inline]
@@ -80,10 +86,10 @@ impl Region {
     }
 }
 
-/// What lies around the last query. A user command makes half a dozen about nearly the same place.
+/// What lies around the last query. A user command makes half a dozen about nearly the same place,
+/// and links its player between them.
 #[derive(Default)]
 struct Recent {
-    /// `None` once anything has been linked or unlinked.
     region: Option<Region>,
     members: Vec<Member>,
 }
@@ -122,26 +128,34 @@ impl Sectors {
     /// Adds an entity, or moves it.
     pub fn insert(&mut self, entity: EntityNum, bounds: Bounds) {
         self.remove(entity);
-        let mut sector = 0;
+        let (mut sector, mut rank, mut in_each_half) = (0, 0, SECTORS / 2);
         while let Some(&Split { axis, at }) = self.splits.get(sector) {
-            sector = match halves(sector) {
-                (upper, _) if bounds.min[axis] > at => upper,
-                (_, lower) if bounds.max[axis] < at => lower,
+            (sector, rank) = match halves(sector) {
+                (upper, _) if bounds.min[axis] > at => (upper, rank + 1),
+                (_, lower) if bounds.max[axis] < at => (lower, rank + 1 + in_each_half),
                 _ => break,
             };
+            in_each_half /= 2;
         }
-        self.members[sector].push(Member::new(entity, bounds));
+        let member = Member::new(entity, bounds, rank);
+        self.members[sector].push(member);
         self.sector_of[entity.index()] = Some(sector as u8);
+        let Recent { region, members } = self.recent.get_mut();
+        if region.is_some_and(|region| member.touches(region)) {
+            members.insert(members.partition_point(|it| it.rank() < member.rank()), member);
+        }
     }
 
     /// Removes an entity, if it is there.
     pub fn remove(&mut self, entity: EntityNum) {
-        self.recent.get_mut().region = None;
         let Some(sector) = self.sector_of[entity.index()].take() else { return };
         let members = &mut self.members[usize::from(sector)];
-        // What moves often is near the end.
+        // Search from the end, where entities that move often were last put.
         if let Some(index) = members.iter().rposition(|member| member.is(entity)) {
-            members.remove(index);
+            let (member, recent) = (members.remove(index), self.recent.get_mut());
+            if recent.region.is_some_and(|region| member.touches(region)) {
+                recent.members.retain(|member| !member.is(entity));
+            }
         }
     }
 
@@ -226,7 +240,7 @@ mod tests {
                 .grown(random.random_range(0..60) as f32)
                 .translated(centre + offset.into())
         };
-        let mut total = 0;
+        let (mut total, mut last_query) = (0, Bounds::POINT);
         for (step, entity) in
             EntityNum::first(50).collect::<Vec<_>>().repeat(40).into_iter().enumerate()
         {
@@ -239,7 +253,10 @@ mod tests {
             }
             let mut all = Vec::new();
             sectors.gather(Region::new(Bounds::POINT.grown(1e6)), &mut all);
-            for query in [(); 6].map(|()| near(place.min, 50)) {
+            // The first asks where the last step did, and so meets a list that was only amended.
+            let queries = [last_query].into_iter().chain([(); 6].map(|()| near(place.min, 50)));
+            for query in queries {
+                last_query = query;
                 let meets = |entity: &EntityNum| {
                     let Bounds { min, max } = places[entity.index()];
                     (0..3).all(|axis| min[axis] <= query.max[axis] && max[axis] >= query.min[axis])

@@ -1,49 +1,21 @@
 //! Server-side demos hold what the player saw, whatever the network does.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::rc::Rc;
 
 use q3_base::ByteSlice;
 use q3_client::{Config, Playback};
+use q3_demos::NewDemo;
 use q3_net::{ServerItem, Snapshot};
-use q3_server::{DemoStore, NewDemo};
-use q3_tests::{Arena, PlayerId, Setup, millis, seconds};
+use q3_tests::{Arena, PlayerId, Setup, Shelf, millis, seconds};
 
-/// What the server asked for, and the file so far.
-type Demo = (NewDemo, Vec<u8>);
-
-/// Keeps demos in memory, on a disk that a test can fill.
-#[derive(Clone, Default)]
-struct Shelf {
-    demos: Rc<RefCell<Vec<Demo>>>,
-    is_full: Rc<Cell<bool>>,
+trait Contents {
+    fn names(&self, arena: &Arena) -> Vec<String>;
+    fn file(&self, index: usize) -> Vec<u8>;
 }
 
-struct Tape(Shelf, usize);
-
-impl DemoStore for Shelf {
-    fn create(&mut self, demo: NewDemo) -> io::Result<Box<dyn Write>> {
-        self.demos.borrow_mut().push((demo, Vec::new()));
-        Ok(Box::new(Tape(self.clone(), self.demos.borrow().len() - 1)))
-    }
-}
-
-impl Write for Tape {
-    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
-        if self.0.is_full.get() {
-            return Err(io::Error::other("the disk is full"));
-        }
-        self.0.demos.borrow_mut()[self.1].1.write(data)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Shelf {
+impl Contents for Shelf {
     /// Each demo's path in the game's folder, without the time in its name.
     fn names(&self, arena: &Arena) -> Vec<String> {
         let name = |(demo, _): &(NewDemo, _)| {
@@ -61,9 +33,8 @@ impl Shelf {
 }
 
 fn start(setup: Setup) -> (Arena, Shelf) {
-    let (mut arena, shelf) = (setup.command("map oa_dm1").start(), Shelf::default());
-    arena.server.set_demo_store(Box::new(shelf.clone()));
-    (arena, shelf)
+    let shelf = setup.shelf.clone();
+    (setup.command("map oa_dm1").start(), shelf)
 }
 
 fn join_playing(arena: &mut Arena, name: &str) -> PlayerId {
@@ -201,7 +172,9 @@ fn a_bot_alone_can_be_recorded() {
 fn a_burst_of_commands_is_spread_within_the_clients_window() {
     let (mut arena, shelf) = start(Setup::qvm().set("sv_autoRecord", 1));
     join_playing(&mut arena, "Sarge");
-    (0..300).for_each(|line| drop(arena.server.run_command(format!("say {line}").as_bytes())));
+    (0..300).for_each(|line| {
+        drop(arena.server.run_command(format!("say {line}").as_bytes(), q3_cvar::Origin::CONSOLE))
+    });
     arena.run_for(seconds(3));
     arena.console("stoprecord all");
 

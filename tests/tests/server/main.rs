@@ -3,8 +3,11 @@
 mod bots;
 mod demos;
 mod maps;
+mod navigation;
 mod operators;
+mod pacing;
 mod play;
 mod plugins;
 mod report;
 mod robustness;
+mod seams;

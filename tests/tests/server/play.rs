@@ -57,7 +57,7 @@ fn the_view_follows_the_input_in_both_formats() {
     for format in [WireFormat::Legacy, WireFormat::Ioq3] {
         let player = arena.join(Config { format, ..arena.config("Sarge") });
         // A command with the bytes that the key treats specially.
-        arena.server.run_command(b"say \"100% \xe9\"");
+        arena.server.run_command(b"say \"100% \xe9\"", q3_cvar::Origin::CONSOLE);
         let start = arena[player].snapshot().unwrap().player;
         arena[player].controls().input.angles[1] = 12_345;
         arena[player].controls().input.forward = 127;

@@ -24,6 +24,8 @@ pub(crate) struct Image<'a> {
     pub code: &'a [u8],
     /// The data and the literals, which start at address 0.
     pub data: &'a [u8],
+    /// The end of `data`, where the strings are.
+    pub literals: &'a [u8],
     pub zeroed_len: usize,
 }
 
@@ -55,12 +57,16 @@ impl<'a> Image<'a> {
         if instruction_count > MAX_INSTRUCTIONS {
             return Err(BytecodeError::TooManyInstructions(instruction_count));
         }
-        let data_len = size(5, "data length")? + size(6, "literal length")?;
+        let words_len = size(5, "data length")?;
+        let data_len = words_len + size(6, "literal length")?;
+        let code = segment("code", size(2, "code offset")?, size(3, "code length")?)?;
+        let data = segment("data", size(4, "data offset")?, data_len)?;
         Ok(Self {
             version,
             instruction_count,
-            code: segment("code", size(2, "code offset")?, size(3, "code length")?)?,
-            data: segment("data", size(4, "data offset")?, data_len)?,
+            code,
+            data,
+            literals: &data[words_len..],
             zeroed_len: size(7, "bss length")?,
         })
     }

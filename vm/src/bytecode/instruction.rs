@@ -11,7 +11,7 @@ pub(crate) const FIRST_ARGUMENT: u32 = 8;
 /// What an instruction does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
-    /// Traps.
+    /// Opcode 0, which no compiler emits. The verifier refuses it.
     Undefined,
     /// Does nothing.
     Ignore,

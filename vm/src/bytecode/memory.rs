@@ -18,11 +18,11 @@ use memmap2::{MmapMut, MmapRaw};
 
 use super::image::Image;
 use super::instruction::{FIRST_ARGUMENT, Width};
-use crate::limits::{MAX_MEMORY, STACK_SIZE};
+use crate::limits::{MAX_MEMORY, MEMORY_TAIL, STACK_SIZE};
 use crate::{BytecodeError, SYSCALL_ARGS, intrinsics};
 
 /// The size of the header and of the tail: a whole number of pages on any system.
-pub(crate) const MARGIN: usize = 64 << 10;
+pub(crate) const MARGIN: usize = MEMORY_TAIL;
 
 /// Unused bytes on both sides of the stack. They let compiled code reach a little way beyond a
 /// frame without masking.
@@ -96,9 +96,7 @@ impl Memory {
         let everything = self.starting_at(0);
         let kept =
             if self.discard_pages() { &everything[..self.mirrored_len()] } else { everything };
-        // Writing only where it is needed spares the untouched pages a copy of their own.
-        let is_used = |page: &&[Cell<u8>]| page.iter().fold(0, |all, cell| all | cell.get()) != 0;
-        kept.chunks(4096).filter(is_used).for_each(|page| intrinsics::fill(page, 0));
+        intrinsics::clear(kept);
         self.write(0, data);
     }
 

@@ -4,6 +4,7 @@ pub(crate) mod budget;
 pub(crate) mod image;
 pub(crate) mod instruction;
 mod interpreter;
+mod literals;
 pub(crate) mod memory;
 mod program;
 mod symbols;
@@ -32,7 +33,7 @@ use crate::{Backend, BytecodeError, Call, Description, Host, Module};
 pub(crate) struct Machine {
     version: u32,
     memory: Rc<Memory>,
-    initial_data: Box<[u8]>,
+    pub initial_data: Box<[u8]>,
     symbols: Symbols,
     program: Rc<Program>,
     pub budget: Budget,
@@ -145,7 +146,7 @@ impl Machine {
         self.short_syscall(module, host, number, frame)
     }
 
-    /// The same for one that is too quick to need a look at the clock.
+    /// Like [`Self::syscall`], without the check of the time limit. It is for the quickest syscalls.
     #[inline]
     pub fn short_syscall(
         &self,

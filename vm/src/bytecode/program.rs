@@ -11,8 +11,8 @@ use crate::{Backend, BytecodeError};
 pub(super) struct Program {
     pub functions: Functions,
     engine: Engine,
-    /// Stands in for the code segment, which is too large to keep. The key is secret, so a mod
-    /// cannot be made to pass for another.
+    /// A hash of the code and the literals that were verified, which are too large to keep. The key
+    /// is random, so nobody can craft a second file with the same hash.
     digest: (RandomState, u64),
     layout: (usize, usize),
 }
@@ -23,7 +23,8 @@ enum Engine {
 }
 
 fn digest(key: &RandomState, image: &Image<'_>, backend: Backend) -> u64 {
-    key.hash_one((image.code, image.instruction_count, backend == Backend::Interpreter))
+    let is_interpreted = backend == Backend::Interpreter;
+    key.hash_one((image.code, image.instruction_count, image.literals, is_interpreted))
 }
 
 /// All that compiled code assumes of a memory.

@@ -1,4 +1,4 @@
-//! Decodes the code segment and refuses what no engine could run.
+//! Decodes the code segment, and refuses what no engine could run or what shows a damaged file.
 //!
 //! It does not ask for the shape that a compiler gives its output, since mods are also patched by
 //! hand. The interpreter checks the rest as it runs, and the JIT makes its own, stricter demands.
@@ -19,8 +19,8 @@ pub(crate) struct Instruction {
     pub operand: i32,
 }
 
-/// Code that starts with a function, in which every branch leads to an instruction and every frame
-/// has a possible size.
+/// Code that starts with a function. Every function ends with a return or a jump, every frame has a
+/// possible size, and every constant branch, jump or call has a possible target.
 pub(crate) struct Code {
     pub instructions: Vec<Instruction>,
     pub functions: Functions,
@@ -76,7 +76,41 @@ pub(crate) fn verify(image: &Image<'_>) -> Result<Code, BytecodeError> {
         return Err(BytecodeError::NoEntryPoint);
     }
     starts.push(count as u32);
-    Ok(Code { instructions, functions: Functions(starts) })
+    let code = Code { instructions, functions: Functions(starts) };
+    check_endings(&code)?;
+    check_constant_targets(&code.instructions)?;
+    super::literals::check(image, &code.instructions)?;
+    Ok(code)
+}
+
+/// A function that runs on into the next, or off the end of the code, has lost its last part.
+fn check_endings(code: &Code) -> Result<(), BytecodeError> {
+    for span in (0..code.functions.count()).map(|function| code.functions.span(function)) {
+        let last = code.instructions[span.clone()].iter().rfind(|it| it.op != Op::Ignore);
+        if !last.is_some_and(|last| matches!(last.op, Op::Leave | Op::Jump)) {
+            return Err(BytecodeError::NoReturn { at: span.start });
+        }
+    }
+    Ok(())
+}
+
+fn check_constant_targets(instructions: &[Instruction]) -> Result<(), BytecodeError> {
+    let pairs = (1..).zip(instructions.array_windows());
+    for (at, [constant, next]) in pairs.filter(|(_, [first, _])| first.op == Op::Const) {
+        let target = constant.operand;
+        let reached = || instructions.get(target as usize).map(|it| it.op);
+        match next.op {
+            Op::Jump if reached().is_none() => {
+                return Err(BytecodeError::BranchOutsideCode { at, target });
+            }
+            // A negative target is a syscall.
+            Op::Call if target >= 0 && reached() != Some(Op::Enter) => {
+                return Err(BytecodeError::CallWithoutFunction { at, target });
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 #[inline]
@@ -98,6 +132,7 @@ fn decode(bytes: &mut &[u8], at: usize, count: usize) -> Result<(Op, i32), Bytec
 fn check_operand(op: Op, operand: i32, at: usize, count: usize) -> Result<(), BytecodeError> {
     let value = operand as u32 as usize;
     match op {
+        Op::Undefined => Err(BytecodeError::ZeroedCode { at }),
         // A frame of no size would let a function recurse without using up its stack.
         Op::Enter if value < FIRST_ARGUMENT as usize || !value.is_multiple_of(4) => {
             Err(BytecodeError::BadSize { at, size: operand })

@@ -17,7 +17,7 @@ const MAX_INTERVAL: usize = 256;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Location {
-    /// By its bit in a set.
+    /// A register, given as its bit in a set of registers.
     Register(u8),
     /// A variable's own slot.
     #[default]
@@ -120,17 +120,17 @@ impl Allocation {
     }
 }
 
-/// What a variable shares its life with.
+/// The registers, variables and calls that overlap a variable's lifetime.
 #[derive(Clone, Copy, Default)]
 struct Rivals {
     registers: u64,
     variables: u64,
-    /// The weight of the calls.
+    /// An estimate of how many calls run while it is live.
     calls: u32,
 }
 
 impl Rivals {
-    /// The register that costs the fewest memory accesses, unless staying at home costs no more.
+    /// The register that costs the fewest memory accesses, or none if the variable's own slot is as cheap.
     fn choose(self, usage: Usage, is_passed_in: bool, saved: u64) -> Option<usize> {
         let free = class(usage) & !self.registers;
         let around_calls = self.calls.saturating_mul(1 + u32::from(usage.is_assigned()));

@@ -55,7 +55,7 @@ pub(super) enum Callee {
 #[derive(Clone, Copy, Debug)]
 #[rustfmt::skip]
 pub(super) enum Inst {
-    /// What an instruction becomes when it is not needed.
+    /// A placeholder for an instruction that has been removed.
     Nothing,
     Label(Label),
     /// Charges this many instructions to the time budget.
@@ -80,7 +80,6 @@ pub(super) enum Inst {
     /// Goes to the label of a bytecode instruction, or traps if this function has no such label.
     Switch(Operand),
     Return(Operand),
-    Undefined,
 }
 
 /// How an instruction treats a value.
@@ -155,7 +154,7 @@ impl Inst {
     #[inline]
     pub fn ends_run(&self) -> bool {
         use Inst::*;
-        matches!(self, Label(_) | Branch { .. } | Jump(_) | Switch(_) | Return(_) | Undefined)
+        matches!(self, Label(_) | Branch { .. } | Jump(_) | Switch(_) | Return(_))
     }
 
     /// Whether it must run even if its output is never read.

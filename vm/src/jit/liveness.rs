@@ -89,7 +89,7 @@ impl Liveness {
             Inst::Branch { target, .. } => following | self.labels[target.0 as usize].live,
             Inst::Jump(target) => self.labels[target.0 as usize].live,
             Inst::Switch(_) => self.live_anywhere,
-            Inst::Return(_) | Inst::Undefined => 0,
+            Inst::Return(_) => 0,
             _ => following,
         }
     }
@@ -154,7 +154,7 @@ impl Liveness {
                 usage.floatness += kind as i32;
                 usage.weight = usage.weight.saturating_add(weight);
                 usage.assigned_at = at as u32;
-                // What has an effect needs a register for its output even if nothing reads it.
+                // An instruction with a side effect is kept, so even an unread output needs a register.
                 self.points[at].live |= bit;
                 live &= !bit;
             }

@@ -20,14 +20,14 @@ const MAX_FREE_LEAF: usize = 256;
 
 /// An operand as the processor sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum CpuOperand {
     Int(u8),
     Float(u8),
     Const(i32),
     Memory(Memory),
 }
 
-impl Place {
+impl CpuOperand {
     /// The register with this bit in a set.
     #[inline]
     pub fn register(bit: usize) -> Self {
@@ -60,9 +60,9 @@ enum Rare {
     Refuel {
         resume: DynamicLabel,
     },
-    /// The square root while the host wants to see it.
+    /// The square root as an ordinary syscall, for when a plugin must see it.
     HookedSqrt {
-        to: Place,
+        to: CpuOperand,
         resume: DynamicLabel,
     },
     /// The targets of the computed jumps.
@@ -168,7 +168,7 @@ impl Lowering<'_> {
             Inst::Binary { op, to, left, right } => {
                 let (to, left, right) = (self.value(to), self.operand(left), self.operand(right));
                 if op.divides() {
-                    let is_safe = matches!(right, Place::Const(divisor) if divisor != 0);
+                    let is_safe = matches!(right, CpuOperand::Const(divisor) if divisor != 0);
                     let by_zero = (!is_safe).then(|| self.fault(Fault::DivisionByZero));
                     self.emitter.divide(op, to, left, right, by_zero);
                 } else if op.is_float() {
@@ -200,7 +200,6 @@ impl Lowering<'_> {
                 self.emitter.move_frame(self.owned_size());
                 self.emitter.epilogue(self.host_frame());
             }
-            Inst::Undefined => self.raise(Fault::UndefinedInstruction),
         }
     }
 
@@ -239,7 +238,7 @@ impl Lowering<'_> {
     }
 
     fn raise(&mut self, fault: Fault) {
-        self.emitter.mov(ARGUMENTS[1], Place::Const(fault as i32));
+        self.emitter.mov(ARGUMENTS[1], CpuOperand::Const(fault as i32));
         self.request(Service::Fault, &[]);
     }
 
@@ -297,7 +296,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn move_to(&mut self, to: Place, from: Operand) {
+    fn move_to(&mut self, to: CpuOperand, from: Operand) {
         let from = self.operand(from);
         self.emitter.mov(to, from);
     }
@@ -306,25 +305,25 @@ impl Lowering<'_> {
         Memory::Frame(offset - self.borrowed_size() - FRAME_BIAS)
     }
 
-    fn home(&self, variable: usize) -> Place {
-        Place::Memory(self.in_frame(self.function.homes[variable]))
+    fn home(&self, variable: usize) -> CpuOperand {
+        CpuOperand::Memory(self.in_frame(self.function.homes[variable]))
     }
 
     #[inline]
-    fn value(&self, value: Value) -> Place {
+    fn value(&self, value: Value) -> CpuOperand {
         match self.allocation.locations[value.0 as usize] {
-            Location::Register(bit) => Place::register(bit.into()),
+            Location::Register(bit) => CpuOperand::register(bit.into()),
             Location::Home => self.home(value.0 as usize),
-            Location::Spill(word) => Place::Memory(Memory::Spill(4 * i32::from(word))),
+            Location::Spill(word) => CpuOperand::Memory(Memory::Spill(4 * i32::from(word))),
         }
     }
 
     #[inline]
-    fn operand(&mut self, operand: Operand) -> Place {
+    fn operand(&mut self, operand: Operand) -> CpuOperand {
         match operand {
             Operand::Value(value) => self.value(value),
-            Operand::Const(value) => Place::Const(value),
-            Operand::Memory(address) => Place::Memory(self.address(address)),
+            Operand::Const(value) => CpuOperand::Const(value),
+            Operand::Memory(address) => CpuOperand::Memory(self.address(address)),
         }
     }
 

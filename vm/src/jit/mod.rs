@@ -24,8 +24,8 @@ mod runtime;
 mod scratch;
 mod survey;
 mod translate;
-#[cfg(target_arch = "x86_64")]
-mod x86_64;
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+mod x86;
 
 use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
 use dynasmrt::{DynasmApi, DynasmLabelApi};
@@ -36,8 +36,8 @@ use allocate::Allocation;
 use liveness::Liveness;
 use lower::{Lowering, Scratch};
 use translate::Translator;
-#[cfg(target_arch = "x86_64")]
-use x86_64 as target;
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+use x86 as target;
 
 use crate::bytecode::Memory;
 use crate::bytecode::verify::Code;
@@ -72,6 +72,13 @@ struct Layout {
 pub(crate) struct Compiled {
     code: ExecutableBuffer,
     functions: Vec<Placed>,
+}
+
+/// Machine code that has no place in memory yet.
+struct Assembled {
+    bytes: Vec<u8>,
+    /// Where it has 32-bit offsets into itself that must become addresses. Only 32-bit x86 has any.
+    addresses: Vec<usize>,
 }
 
 struct Placed {
@@ -137,10 +144,17 @@ impl Compiled {
 }
 
 /// The pages are never writable and executable at once.
-fn make_executable(code: &[u8]) -> std::io::Result<ExecutableBuffer> {
+fn make_executable(
+    Assembled { bytes: code, addresses }: &Assembled,
+) -> std::io::Result<ExecutableBuffer> {
     let mut buffer = MutableBuffer::new(code.len())?;
     buffer.set_len(code.len());
     buffer.copy_from_slice(code);
+    let start = buffer.as_ptr().addr() as u32;
+    for &at in addresses {
+        let field = buffer[at..].first_chunk_mut().expect("an address lies inside the code");
+        *field = (start + u32::from_le_bytes(*field)).to_le_bytes();
+    }
     let buffer = buffer.make_exec()?;
     dynasmrt::cache_control::synchronize_icache(&buffer);
     dynasmrt::cache_control::prepare_for_execution(&buffer);

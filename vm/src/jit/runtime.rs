@@ -35,6 +35,8 @@ pub(super) struct Header {
     host_floor: usize,
     /// Non-zero if the host need not see the intrinsics.
     inline_intrinsics: usize,
+    #[cfg(target_arch = "x86")]
+    fuel: i32,
 }
 
 /// The fields' offsets from the base register.
@@ -45,6 +47,8 @@ impl Header {
     pub const GUEST_FLOOR: i32 = Self::START + offset_of!(Self, guest_floor) as i32;
     pub const HOST_FLOOR: i32 = Self::START + offset_of!(Self, host_floor) as i32;
     pub const INLINE_INTRINSICS: i32 = Self::START + offset_of!(Self, inline_intrinsics) as i32;
+    #[cfg(target_arch = "x86")]
+    pub const FUEL: i32 = Self::START + offset_of!(Self, fuel) as i32;
 }
 
 /// What compiled code can ask for. Each takes up to three integers.
@@ -61,7 +65,7 @@ pub(super) enum Service {
     Copy,
     /// Takes a computed target, and goes on to that function or syscall.
     Call,
-    /// Looks at the clock and fills the fuel register. Keeps every other register.
+    /// Looks at the clock and fills up the fuel. Keeps every register.
     Refuel,
     /// Takes the offending value and a [`Fault`].
     Fault,
@@ -107,12 +111,10 @@ pub(super) enum Fault {
     StackOverflow,
     DivisionByZero,
     BadJump,
-    UndefinedInstruction,
 }
 
 impl Fault {
-    pub const ALL: [Self; 4] =
-        [Self::StackOverflow, Self::DivisionByZero, Self::BadJump, Self::UndefinedInstruction];
+    pub const ALL: [Self; 3] = [Self::StackOverflow, Self::DivisionByZero, Self::BadJump];
 }
 
 /// One call into compiled code.
@@ -145,6 +147,8 @@ impl Compiled {
             activation: (&raw mut activation).cast(),
             exit_stack: 0,
             host_floor,
+            #[cfg(target_arch = "x86")]
+            fuel: 0,
         };
         // SAFETY: the header lies in the margin below the memory, which is mapped, aligned and used
         // for nothing else; the outer activation's copy is put back. The code starts with the entry
@@ -264,7 +268,6 @@ abi! {
             Fault::StackOverflow => Trap::StackOverflow,
             Fault::DivisionByZero => Trap::DivisionByZero,
             Fault::BadJump => Trap::BadJump(value),
-            Fault::UndefinedInstruction => Trap::UndefinedInstruction,
         };
         activation.serve(|_| Err(trap.into()))
     }

@@ -100,8 +100,8 @@ impl<'a> Translator<'a> {
         let Instruction { op, operand, .. } = code[at];
         let next = code.get(at + 1).map(|next| next.op);
         match op {
-            Op::Undefined => self.end_block(Inst::Undefined),
-            Op::Ignore | Op::Enter => {}
+            // The verifier has refused code with an undefined instruction.
+            Op::Undefined | Op::Ignore | Op::Enter => {}
             Op::Const if next == Some(Op::Jump) => self.end_block(Inst::Jump(self.label(operand))),
             Op::Const => self.stack.push(Term::Const(operand)),
             Op::Push => self.stack.push(Term::Const(0)),

@@ -3,7 +3,12 @@
 //! The library exports `dllEntry`, which is given the engine's variadic `syscall` function, and
 //! `vmMain`. That `syscall` carries no context, so the running call is found in a thread-local.
 
+mod file;
+#[cfg(target_os = "linux")]
+mod linux;
+mod loader;
 mod platform;
+mod trust;
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
@@ -11,6 +16,11 @@ use std::path::Path;
 use std::ptr;
 
 use q3_abi::Result;
+
+use file::LibraryFile;
+pub use loader::SharedLibrary;
+pub use platform::Platform;
+pub use trust::NativeTrust;
 
 use crate::call::Failure;
 use crate::{Call, GAME_CALL_ARGS, Host, LibraryError, Module, SYSCALL_ARGS};
@@ -24,7 +34,7 @@ unsafe extern "C" {
 
 pub(crate) struct Library {
     vm_main: *const c_void,
-    _handle: libloading::Library,
+    _handle: SharedLibrary,
 }
 
 /// One call into a library.
@@ -42,24 +52,14 @@ thread_local! {
 }
 
 impl Library {
-    pub fn open(path: &Path) -> std::result::Result<Self, LibraryError> {
-        // The loader would look for a bare file name in the system's folders.
-        let path = std::path::absolute(path).map_err(LibraryError::Unreadable)?;
-        platform::check(&path)?;
-        let handle = load(&path).map_err(|error| {
-            let reason = std::error::Error::source(&error).unwrap_or(&error);
-            LibraryError::Refused(reason.to_string())
-        })?;
-        let export = |name: &'static str| {
-            // SAFETY: the symbol is only taken as an address.
-            let address = unsafe { handle.get::<*const c_void>(name.as_bytes()) };
-            address.map(|address| *address).map_err(|_| LibraryError::MissingExport(name))
-        };
-        let (vm_main, dll_entry) = match (export("vmMain"), export("dllEntry")) {
-            (Ok(vm_main), Ok(dll_entry)) => (vm_main, dll_entry),
-            _ if export("GetGameAPI").is_ok() => return Err(LibraryError::OtherEngine),
-            (Err(missing), _) | (_, Err(missing)) => return Err(missing),
-        };
+    /// Whether the file is a game for this platform, judged without running it.
+    pub fn check(path: &Path) -> std::result::Result<(), LibraryError> {
+        read_game(path).map(drop)
+    }
+
+    pub fn open(path: &Path, trust: NativeTrust) -> std::result::Result<Self, LibraryError> {
+        let handle = SharedLibrary::load(path, &read_game(path)?, trust)?;
+        let [vm_main, dll_entry] = game_exports(|name| handle.export(name))?;
         // A library that is loaded during another's syscall must not reach that call's host.
         let outer = RUNNING.replace(ptr::null_mut());
         // SAFETY: the game interface gives `dllEntry` this signature, and the library is trusted.
@@ -87,18 +87,22 @@ impl Library {
     }
 }
 
-/// Binds every symbol now, so that a missing one is a load error, and shares none with others.
-#[cfg(unix)]
-fn load(path: &Path) -> std::result::Result<libloading::Library, libloading::Error> {
-    use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
-    // SAFETY: this runs the library's initialisers; whoever installs a native game trusts it.
-    unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) }.map(Into::into)
+fn read_game(path: &Path) -> std::result::Result<LibraryFile, LibraryError> {
+    let file = LibraryFile::read(path)?;
+    if let Some(names) = file.exports()? {
+        game_exports(|name| names.contains(&name.as_bytes()).then_some(()))?;
+    }
+    Ok(file)
 }
 
-#[cfg(not(unix))]
-fn load(path: &Path) -> std::result::Result<libloading::Library, libloading::Error> {
-    // SAFETY: this runs the library's initialisers; whoever installs a native game trusts it.
-    unsafe { libloading::Library::new(path) }
+/// What `find` gives for `vmMain` and `dllEntry`.
+fn game_exports<T>(find: impl Fn(&str) -> Option<T>) -> std::result::Result<[T; 2], LibraryError> {
+    let export = |name| find(name).ok_or(LibraryError::MissingExport(name));
+    match (export("vmMain"), export("dllEntry")) {
+        (Ok(vm_main), Ok(dll_entry)) => Ok([vm_main, dll_entry]),
+        _ if find("GetGameAPI").is_some() => Err(LibraryError::OtherEngine),
+        (Err(missing), _) | (_, Err(missing)) => Err(missing),
+    }
 }
 
 /// Runs a syscall for the shim. One made outside any call, or from another thread, gives 0.

@@ -15,6 +15,10 @@ typedef word (*vm_main)(word, word, word, word, word, word, word, word, word, wo
 /* Defined in Rust. Gives NULL, or the place to jump to if the module must not resume. */
 jmp_buf *q3vm_dispatch(int number, const word *args, word *result);
 
+/* Old 32-bit compilers, and all on Windows, align the stack to 4 bytes. Rust may count on 16. */
+#ifdef __i386__
+__attribute__((force_align_arg_pointer))
+#endif
 word q3vm_syscall(word number, ...) {
     /* The count is unknown, so this reads on into the caller's frame; the rest goes unused. */
     word args[SYSCALL_ARGS];

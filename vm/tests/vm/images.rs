@@ -54,6 +54,12 @@ fn bad_code_is_refused_with_its_place() {
         ("enter 8; push; push; block_copy -1", BadSize { at: 3, size: -1 }),
         ("enter 8; push; push; eq 4", BranchOutsideCode { at: 3, target: 4 }),
         ("enter 8; push; push; ltf -1", BranchOutsideCode { at: 3, target: -1 }),
+        ("enter 8; const 77; jump", BranchOutsideCode { at: 2, target: 77 }),
+        ("enter 8; const 99999; call; leave", CallWithoutFunction { at: 2, target: 99999 }),
+        ("enter 8; const 1; call; leave", CallWithoutFunction { at: 2, target: 1 }),
+        ("enter 8; undef; push; leave", ZeroedCode { at: 1 }),
+        ("enter 8; push; pop", NoReturn { at: 0 }),
+        ("enter 8; push; leave; enter 8; ignore; enter 8; push; leave", NoReturn { at: 3 }),
     ] {
         assert_eq!(refusal(&assemble(source).image), expected);
     }
@@ -68,6 +74,37 @@ fn a_file_cut_anywhere_is_refused() {
     for len in 0..image.len() {
         assert!(refusal(&image[..len]).to_string().contains("cut short"));
     }
+}
+
+#[test]
+fn a_real_game_with_zeros_in_its_code_or_strings_is_refused_even_while_it_runs() {
+    let game = q3_testkit::qagame_qvm();
+    let running = Module::from_bytecode("x.qvm", &game, None, Backend::Jit).unwrap();
+    let word = |index: usize| u32::from_le_bytes(game.as_chunks().0[index]) as usize;
+    let (half, strings) = (game.len() / 2, word(4) + word(5));
+    for (zeroed, cause) in [
+        (half..game.len(), "zeros where instruction"),
+        (half..half + 512, "zeros where instruction"),
+        (word(4)..game.len(), "zeros where its strings"),
+        (strings + 4096..strings + 8192, "zeros where its strings"),
+        (strings + word(6) - 1024..game.len(), "zeros where its strings"),
+    ] {
+        let mut damaged = game.clone();
+        damaged[zeroed.clone()].fill(0);
+        for backend in crate::ENGINES {
+            let error = running.successor("x.qvm", &damaged, None, backend).unwrap_err();
+            assert!(error.to_string().contains(cause), "{zeroed:?}: {error}");
+        }
+    }
+}
+
+#[test]
+fn an_empty_table_of_names_is_not_taken_for_lost_strings() {
+    let rows: String = (0..64).map(|row| format!("const {}; arg 8;", 4 + 36 * row)).collect();
+    let mut image = assemble(&format!("space names 2304; enter 12; {rows} push; leave")).image;
+    // The header's lengths of the data and the literals.
+    image[20..28].copy_from_slice([4, 2304].map(u32::to_le_bytes).as_flattened());
+    Module::from_bytecode("x.qvm", &image, None, Backend::Jit).unwrap();
 }
 
 #[test]

@@ -37,7 +37,9 @@ impl World {
         let copy: Option<Place<'_, CvarCopy>> = args.take()?;
         let value = self.cvars.entry(args.take()?).or_insert(args.take()?);
         let (float, int, text) = (atof(value) as f32, atoi(value), to_c_array(value));
-        copy.inspect(|copy| copy.set(CvarCopy { handle: 0, changes: 1, float, int, text }));
+        if let Some(copy) = copy {
+            copy.set(CvarCopy { handle: 0, changes: 1, float, int, text });
+        }
         Ok(())
     }
 

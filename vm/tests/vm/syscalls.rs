@@ -11,9 +11,9 @@ use q3_vm::{Call, Intrinsics, SYSCALL_ARGS};
 
 use crate::{host, on_both, silent_host};
 
-/// Makes syscall 9 with its first three arguments.
+/// Makes syscall 3, `G_CVAR_REGISTER`, with its first three arguments.
 const FORWARD: &str = "string greeting hello
-    enter 20; local 32; load4; arg 8; local 36; load4; arg 12; local 40; load4; arg 16; syscall 9; leave";
+    enter 20; local 32; load4; arg 8; local 36; load4; arg 12; local 40; load4; arg 16; syscall 3; leave";
 
 fn bytes(cells: &[Cell<u8>]) -> Vec<u8> {
     cells.iter().map(Cell::get).collect()
@@ -25,7 +25,7 @@ fn pointers_are_masked_and_cut_at_the_end_of_memory() {
     for module in on_both(&program) {
         let size = module.data().len();
         let mut host = host(|call| {
-            assert_eq!(bytes(call.text(0).unwrap()), b"hello");
+            assert_eq!(call.text(0).unwrap(), "hello");
             assert!(call.text(1).is_none() && call.bytes(1, 0).is_none());
             assert!((4..size).contains(&call.bytes(2, usize::MAX).unwrap().len()));
             assert_eq!((call.pointer_size(), call.int(SYSCALL_ARGS)), (4, 0));
@@ -65,7 +65,7 @@ fn a_plugin_sees_host_pointers_and_cannot_widen_the_sandbox() {
             let changed = unsafe { call.with_host_args(&args) };
             let reach = |call: &Call<'_>| call.bytes(0, 1 << 30).unwrap().as_ptr_range();
             assert_eq!(reach(&changed), reach(call));
-            assert_eq!(bytes(changed.text(1).unwrap()), b"from the plugin");
+            assert_eq!(changed.text(1).unwrap(), "from the plugin");
             Ok(changed.pointer_size() as i32)
         });
         assert_eq!(module.call(&mut host, 0, &[-1, 0, -7]).unwrap().int(), 4);

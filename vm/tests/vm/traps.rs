@@ -21,8 +21,7 @@ fn a_trap_names_its_cause_and_the_functions_that_were_running() {
         ("local 16; load4; jump", 1, "the game jumped to 1,"),
         ("local 16; load4; const middle; add; jump; push; middle: pop", 0, "the game jumped to"),
         ("local 16; load4; call; pop", 2, "the game called 2,"),
-        ("const 99999; call; pop", 0, "the game called 99999,"),
-        ("undef", 0, "the game ran an undefined instruction"),
+        ("const 99998; const 1; add; call; pop", 0, "the game called 99999,"),
     ] {
         let program = assemble(&format!(
             "enter 16; local 28; load4; arg 8; const outer; call; leave
@@ -37,7 +36,7 @@ fn a_trap_names_its_cause_and_the_functions_that_were_running() {
 
 #[test]
 fn without_a_map_file_functions_go_by_their_index() {
-    let program = assemble("enter 8; const f; call; leave; f: enter 8; undef");
+    let program = assemble("enter 8; const f; call; leave; f: enter 8; push; push; divi; leave");
     let junk = Some(&b"0 zz f\n1 4 data\n0 5 middle\n0 fffffffe trap_Error\n\xff"[..]);
     let module = Module::from_bytecode("x.qvm", &program.image, junk, Backend::Jit).unwrap();
     let error = module.call(&mut silent_host(), 0, &[]).unwrap_err();
@@ -192,8 +191,8 @@ fn the_interpreter_checks_what_patched_code_does_with_its_operands() {
     for (source, message) in [
         ("enter 8; add; leave", "unbalanced its operand stack"),
         ("enter 8; again: push; const again; jump", "unbalanced its operand stack"),
-        ("enter 8; push; pop", "undefined instruction"),
-        ("enter 8; const 77; jump", "jumped to 77"),
+        ("enter 8; const end; jump; end: ignore", "undefined instruction"),
+        ("enter 8; const 77; ignore; jump", "jumped to 77"),
     ] {
         let module = Module::from_bytecode("x.qvm", &assemble(source).image, None, Backend::Jit);
         let error = module.unwrap().call(&mut silent_host(), 0, &[]).unwrap_err();

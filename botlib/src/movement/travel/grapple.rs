@@ -8,12 +8,27 @@ use q3_abi::bot::{ActionFlags, MoveFlags, MoveResultFlags};
 use q3_base::Bounds;
 
 use crate::actions::FULL_SPEED;
-use crate::movement::geometry::is_aligned;
+use crate::movement::geometry::{Braking, is_aligned};
 use crate::movement::pilot::Pilot;
 use crate::navigation::{Link, TravelKind};
 
 /// For how many seconds a hook may be missing or stuck before the bot lets go.
 const STALL_TIME: f64 = 0.4;
+/// How a bot slows as it nears the spot from which to fire.
+const TO_FIRING_SPOT: Braking = Braking { top: 300.0, per_unit: 4.0, range: 70.0 };
+/// It fires once it is within this distance of the spot, and this many degrees of the right view.
+const ON_FIRING_SPOT: f32 = 5.0;
+const AIM_TOLERANCE: f32 = 2.0;
+/// It gives up if the hook would strike further than this from the link's end.
+const MAX_MISS: f32 = 16.0;
+/// Within this distance of the end, it lets go as soon as a step brings it less than this closer.
+const NEAR_END: f32 = 48.0;
+const MIN_GAIN_NEAR_END: f32 = 1.0;
+/// Further away, the hook counts as stuck while a step brings it less than this closer.
+const MIN_GAIN: f32 = 2.0;
+/// The numbers of a missile's entity type and of the hook's weapon, unless the game sets others.
+const DEFAULT_MISSILE_TYPE: f32 = 3.0;
+const DEFAULT_HOOK_WEAPON: f32 = 10.0;
 
 /// How a bot's use of the hook is going.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,16 +65,21 @@ impl Pilot<'_> {
         let body = self.state.body;
         let (spot, eye) = (self.heading(link.start), self.origin + body.view_offset);
         self.face(link.end - eye, MoveResultFlags::VIEW);
-        if spot.distance < 5.0 && is_aligned(self.result.ideal_view_angles, body.view_angles, 2.0) {
+        if spot.distance < ON_FIRING_SPOT
+            && is_aligned(self.result.ideal_view_angles, body.view_angles, AIM_TOLERANCE)
+        {
             let shot = self.world.trace(eye, Bounds::POINT, link.end, body.entity, Contents::SOLID);
-            if (link.end - shot.end).length() > 16.0 {
+            if (link.end - shot.end).length() > MAX_MISS {
                 self.result.failure = 1;
                 return;
             }
             self.fire_hook();
         } else {
-            let speed =
-                if spot.distance < 70.0 { spot.easing(300.0, 4.0, 70.0) } else { FULL_SPEED };
+            let speed = if spot.distance < TO_FIRING_SPOT.range {
+                spot.speed(TO_FIRING_SPOT)
+            } else {
+                FULL_SPEED
+            };
             self.check_blocked(spot.direction);
             self.go(spot.direction, speed);
         }
@@ -74,9 +94,9 @@ impl Pilot<'_> {
         let distance = (link.end - self.origin).with_z(0.0).length();
         let pulling = self.is(MoveFlags::GRAPPLE_PULL);
         let out = pulling || self.any_hook_is_flying();
-        let finished = if out && distance < 48.0 {
-            last_distance - distance < 1.0
-        } else if !out || pulling && distance > last_distance - 2.0 {
+        let finished = if out && distance < NEAR_END {
+            last_distance - distance < MIN_GAIN_NEAR_END
+        } else if !out || pulling && distance > last_distance - MIN_GAIN {
             f64::from(progressed_at) < f64::from(self.now()) - STALL_TIME
         } else {
             self.state.hook.progressed_at = self.now();
@@ -110,9 +130,12 @@ impl Pilot<'_> {
         self.set(MoveFlags::GRAPPLE_ACTIVE, false);
     }
 
-    /// Reports do not say who fired a missile, so anyone's hook counts.
+    /// The game does not tell bots who fired a missile, so another player's hook counts too.
     fn any_hook_is_flying(&self) -> bool {
-        let hook = (self.variables.value("entitytypemissile", 3.0) as i32, self.hook_weapon());
+        let hook = (
+            self.variables.value("entitytypemissile", DEFAULT_MISSILE_TYPE) as i32,
+            self.hook_weapon(),
+        );
         self.navigation.entities().any(|entity| (entity.kind, entity.details.weapon) == hook)
     }
 
@@ -121,7 +144,7 @@ impl Pilot<'_> {
     }
 
     fn hook_weapon(&self) -> i32 {
-        self.variables.value("weapindex_grapple", 10.0) as i32
+        self.variables.value("weapindex_grapple", DEFAULT_HOOK_WEAPON) as i32
     }
 
     fn type_command(&mut self, variable: &str, default: &str) {

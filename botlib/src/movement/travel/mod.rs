@@ -12,6 +12,10 @@ pub use grapple::Hook;
 use super::pilot::Pilot;
 use crate::navigation::{Link, TravelKind::*};
 
+/// The numbers of the weapons that bots jump with, unless the game sets others.
+const DEFAULT_ROCKET_LAUNCHER: f32 = 5.0;
+const DEFAULT_BFG: f32 = 9.0;
+
 impl Pilot<'_> {
     /// Steers a bot that stands, swims or climbs.
     pub fn travel(&mut self, link: &Link) {
@@ -22,10 +26,13 @@ impl Pilot<'_> {
             Teleport => self.enter_teleporter(link),
             BarrierJump => self.jump_onto_barrier(link),
             Jump => self.jump_gap(link),
-            RocketJump => {
-                self.weapon_jump(link, self.variables.value("weapindex_rocketlauncher", 5.0))
+            RocketJump => self.weapon_jump(
+                link,
+                self.variables.value("weapindex_rocketlauncher", DEFAULT_ROCKET_LAUNCHER),
+            ),
+            BfgJump => {
+                self.weapon_jump(link, self.variables.value("weapindex_bfg10k", DEFAULT_BFG))
             }
-            BfgJump => self.weapon_jump(link, self.variables.value("weapindex_bfg10k", 9.0)),
             WalkOffLedge => self.walk_off_ledge(link),
             JumpPad => self.run_onto_jump_pad(link),
             Swim => self.swim(link),

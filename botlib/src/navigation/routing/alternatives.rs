@@ -28,7 +28,8 @@ impl Navigation {
         let mut midway = BTreeMap::new();
         let limit = self.router.effort.after(Effort::SURVEY);
         for area in self.areas() {
-            // The time to the goal comes first, since all areas share one table for it.
+            // Test the time to the goal first. It is cheap, since one cached table answers it for
+            // every area.
             if self.may_be_waypoint(area, kinds)
                 && self.router.effort.spend(1, limit)
                 && let Some(onward) =

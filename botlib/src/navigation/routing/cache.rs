@@ -31,7 +31,7 @@ pub struct Table {
 }
 
 impl Table {
-    /// About how many bytes a table costs, with its place in the cache.
+    /// About how many bytes a table costs, with its index in the cache.
     pub const fn size(rows: usize) -> usize {
         128 + 3 * rows
     }
@@ -52,12 +52,12 @@ struct Entry {
 
 /// Where a table is in the cache, until the next insertion.
 #[derive(Clone, Copy)]
-pub struct Place(usize);
+pub struct TableIndex(usize);
 
 #[derive(Default)]
 pub struct Cache {
     entries: Vec<Entry>,
-    places: FxHashMap<Key, Place>,
+    indices: FxHashMap<Key, TableIndex>,
     clock: u64,
     size: usize,
     budget: usize,
@@ -73,31 +73,32 @@ impl Cache {
     }
 
     #[inline]
-    pub fn find(&mut self, key: Key) -> Option<Place> {
-        let place = *self.places.get(&key)?;
+    pub fn find(&mut self, key: Key) -> Option<TableIndex> {
+        let index = *self.indices.get(&key)?;
         self.clock += 1;
-        self.entries[place.0].last_used = self.clock;
-        Some(place)
+        self.entries[index.0].last_used = self.clock;
+        Some(index)
     }
 
     #[inline]
-    pub fn table(&self, place: Place) -> &Table {
-        &self.entries[place.0].table
+    pub fn table(&self, index: TableIndex) -> &Table {
+        &self.entries[index.0].table
     }
 
-    pub fn insert(&mut self, key: Key, table: Table) -> Place {
+    pub fn insert(&mut self, key: Key, table: Table) -> TableIndex {
         let size = Table::size(table.times.len());
         while self.size + size > self.budget && !self.entries.is_empty() {
-            // Dropping a quarter at once spares every lookup the upkeep of an ordered list.
+            // Drop the quarter that was used longest ago. Sorting now and then is cheaper than
+            // keeping the entries in order of use at every lookup.
             self.entries.sort_unstable_by_key(|entry| std::cmp::Reverse(entry.last_used));
             self.entries.truncate(self.entries.len() * 3 / 4);
             self.reindex();
         }
-        let place = Place(self.entries.len());
+        let index = TableIndex(self.entries.len());
         self.entries.push(Entry { key, table, last_used: self.clock });
-        self.places.insert(key, place);
+        self.indices.insert(key, index);
         self.size += size;
-        place
+        index
     }
 
     /// Drops the tables whose scope is `stale`.
@@ -110,8 +111,9 @@ impl Cache {
     }
 
     fn reindex(&mut self) {
-        self.places.clear();
-        self.places.extend((0..).zip(&self.entries).map(|(at, entry)| (entry.key, Place(at))));
+        self.indices.clear();
+        self.indices
+            .extend((0..).zip(&self.entries).map(|(at, entry)| (entry.key, TableIndex(at))));
         self.size = self.entries.iter().map(|entry| Table::size(entry.table.times.len())).sum();
     }
 }

@@ -78,7 +78,8 @@ impl Graph {
         Ok(graph)
     }
 
-    /// The area and exit behind each entrance. An area's last link comes first, which decides ties.
+    /// The area that each entrance comes from, and which of that area's links it is. An area's last
+    /// link comes first, which decides ties.
     fn order_entrances(&self, map: &Map) -> Vec<(AreaNum, u8)> {
         let mut ends = self.starts[1..].to_vec();
         let mut ways = vec![(AreaNum::NONE, 0); self.starts[map.areas.len()] as usize];

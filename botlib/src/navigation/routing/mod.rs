@@ -69,7 +69,7 @@ pub struct Router {
 impl Router {
     pub fn new(map: &Map, variables: &Variables) -> Result<Self, LoadError> {
         let budget = match variables.value("max_routingcache", 0.0) as usize {
-            0 => FLAG_SETS * working_set(map),
+            0 => working_set(map).saturating_mul(FLAG_SETS),
             kibibytes => kibibytes.saturating_mul(1024),
         };
         let [least, most] = CACHE_BYTES;
@@ -89,7 +89,8 @@ impl Router {
         if !start.area.has_links() || !end.has_links() {
             return None;
         }
-        // Flags that nothing in the map needs would only make copies of the same tables.
+        // Tables are cached by these flags. Dropping those that the map never needs avoids caching
+        // the same table twice.
         let allowed = allowed_between(start.area, end, allowed) & self.graph.needs;
         if let Some(cluster) = map.clusters.shared(start.area.home, end.home) {
             let table = self.cluster_table(map, cluster, goal, allowed);
@@ -101,7 +102,8 @@ impl Router {
             Home::Cluster { cluster, .. } => {
                 self.through_portals(map, start, cluster, goal, allowed)
             }
-            // Portal tables hold no links, so ioquake3 names the first, even with no way on.
+            // A portal's table has times but no links. Like ioquake3, give the area's first link,
+            // even if the goal cannot be reached.
             Home::Portal(portal) => Some(Route {
                 time: self.portal_table(map, goal, allowed).times[portal as usize].into(),
                 link: start.area.exit(0),
@@ -165,10 +167,11 @@ impl Router {
 /// The bytes that the tables for every portal and for [`GOALS`] goals take, under one set of flags.
 fn working_set(map: &Map) -> usize {
     let clusters = map.clusters.all.iter();
-    let to_portals = clusters.clone().map(|it| it.portals.len() * Table::size(it.routable));
+    let to_portals =
+        clusters.clone().map(|it| it.portals.len().saturating_mul(Table::size(it.routable)));
     let largest = clusters.map(|cluster| cluster.routable).max().unwrap_or(0);
-    to_portals.sum::<usize>()
-        + GOALS * (Table::size(largest) + Table::size(map.clusters.portals.len()))
+    let to_goals = GOALS * (Table::size(largest) + Table::size(map.clusters.portals.len()));
+    to_portals.fold(to_goals, usize::saturating_add)
 }
 
 /// A bot that is in a forbidden area, or must go to one, may pass through others.

@@ -19,7 +19,8 @@ use crate::navigation::map::Map;
 /// The time of the goal itself, since 0 means "no way".
 const AT_GOAL: u16 = 1;
 
-/// The best time so far for each row of a table, and the rows whose neighbours have yet to hear it.
+/// The best time so far for each row of a table, and a queue of the rows whose time has improved
+/// and must still be passed on to their neighbours.
 struct Frontier<T> {
     times: Vec<u16>,
     /// What the visit of each row that is in the queue needs to know.
@@ -32,10 +33,12 @@ impl<T: Copy> Frontier<T> {
         Self { times: vec![0; rows], waiting: vec![None; rows], queue: VecDeque::new() }
     }
 
-    /// Takes `time` for a row if it is the best so far. A time that needs over 16 bits is no way.
+    /// Stores `time` for a row if it is the best so far. A time that does not fit 16 bits counts as
+    /// unreachable.
     #[inline]
     fn offer(&mut self, row: usize, time: u32, visit: T) -> bool {
-        // Less one, "no way" becomes the longest time of all.
+        // A stored 0 means "no way yet". Subtracting 1 wraps it to the longest time, so one
+        // comparison covers both cases.
         let Some(best) = self.times.get_mut(row) else { return false };
         if time > u32::from(best.wrapping_sub(1)) {
             return false;
@@ -101,7 +104,8 @@ pub fn among_portals(map: &Map, router: &mut Router, goal: AreaNum, allowed: Tra
     if let Home::Portal(portal) = home {
         frontier.times[portal as usize] = AT_GOAL;
     }
-    // A visit searches one cluster towards one of its areas, which takes some time to cross.
+    // Each visit has the time so far, the cluster to search, the area to search towards, and the
+    // time that crossing that area takes.
     let first = (AT_GOAL.into(), (clusters.touching(home)[0], goal, 0));
     let mut next = Some(first);
     let limit = router.effort.after(Effort::SEARCH);

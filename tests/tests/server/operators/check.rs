@@ -12,7 +12,7 @@ fn each_mistake_is_named_with_its_file_and_line() {
         sv_maxclients 99\n\
         rconpasword secret\n\
         exec nowhere\n\
-        set sv_cheats 0\n\
+        set mapname x; set sv_cheats 0\n\
         set d1 \"map oa_dm1; set nextmap vstr d2\"\n\
         set d2 \"map oa_dm11; set nextmap vstr d3\"\n\
         set sv_hostnam x\n\
@@ -23,7 +23,7 @@ fn each_mistake_is_named_with_its_file_and_line() {
         "server.cfg:2: sv_maxclients must be",
         "server.cfg:3: this looks like a mistyped password setting",
         "server.cfg:4: couldn't exec: nowhere.cfg was not found",
-        "server.cfg:5: sv_cheats is read only",
+        "server.cfg:5: mapname is read only",
         "server.cfg:9: unknown command \"g_gravity=400\"",
         "server.cfg:7: Can't find map maps/oa_dm11.bsp. Did you mean oa_dm1?",
         "server.cfg:8: sv_hostnam is not a setting",

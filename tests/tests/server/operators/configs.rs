@@ -48,14 +48,20 @@ fn a_config_of_136_kilobytes_runs_to_its_end() {
 }
 
 #[test]
-fn misleading_lines_work_as_in_ioquake3_and_are_named() {
-    let mut arena = run_config("sets k \"a;b\"\nset y \"a\" # note\n\nset z “b c”\n");
-    assert_eq!([arena.cvar("k"), arena.cvar("y"), arena.cvar("z")], ["a;b", "a # note", "b c"]);
+fn lines_mean_what_they_seem_to_or_are_named() {
+    let text = "sets k \"a;b\"\nset rconPassword \"\" # off\n# set timelimit 5; set fraglimit 1\n\
+        set z “b c”\nset sv_hostname Zürich Arena\nset g_password = pw\nset channel #ctf\nset q 'a b'\n";
+    let mut arena = run_config(text);
+    let names = ["k", "rconPassword", "fraglimit", "z", "sv_hostname", "g_password", "channel"];
+    assert_eq!(
+        names.map(|it| arena.cvar(it)),
+        ["a;b", "", "20", "b c", "Zürich Arena", "pw", "#ctf"]
+    );
     assert!(!arena.console("serverinfo").contains("a;b"));
+    assert_eq!(arena.console("say #1"), "console: #1\n");
     let expected = [
         "server.cfg:1: players will not see k",
-        "server.cfg:2: # does not start a comment",
-        "server.cfg:4: curly quotes",
+        "server.cfg:8: single quotes",
         "k is left out of the serverinfo",
     ];
     assert_problems(&arena.log.problems(), &expected);
@@ -71,10 +77,10 @@ fn a_mistyped_password_never_reaches_the_game_but_other_words_do() {
         ("g_pasword hunter2", "Did you mean g_password"),
         ("sett sv_privatePassword hunter2", "Did you mean sv_privatePassword"),
         ("\\set rconPassword hunter2", "Did you mean rconPassword"),
-        ("# the old one was hunter2", "# does not start a comment"),
         ("setenv KEY hunter2", "setenv is not available"),
     ];
     mistakes.iter().for_each(|(line, _)| arena.type_line(line));
+    arena.type_line("# the old one was hunter2");
     arena.type_line("hello all");
     arena.run_for(seconds(1));
     assert!(heard(&arena, player, "hello all"));

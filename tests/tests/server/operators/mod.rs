@@ -1,5 +1,6 @@
 //! What operators and their tools rely on.
 
+mod admin;
 mod admission;
 mod bans;
 mod check;
@@ -12,9 +13,12 @@ mod masters;
 mod mods;
 mod rcon;
 mod reference;
+mod rights;
 mod samples;
 mod saved;
 mod status;
+mod stored;
+mod truth;
 mod voice;
 
 use std::fs;
@@ -22,11 +26,16 @@ use std::net::SocketAddr;
 
 use q3_base::ByteSlice;
 use q3_client::{Config, Phase};
-use q3_tests::{Arena, PlayerId, Setup};
+use q3_tests::{Arena, PlayerId, Puppet, Setup};
 
 /// A server without bots, which starts sooner.
 fn setup() -> Setup {
     Setup::qvm().set("bot_enable", 0)
+}
+
+/// A server whose game does nothing, on the maps `1` to `3`.
+fn puppet() -> Setup {
+    Puppet::default().setup()
 }
 
 /// Adds a small map to the command line, and starts.

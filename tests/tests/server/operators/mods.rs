@@ -2,7 +2,7 @@
 
 use q3_client::Ending;
 use q3_server::Event;
-use q3_tests::seconds;
+use q3_tests::{seconds, values};
 
 use super::*;
 
@@ -133,4 +133,29 @@ fn a_mod_cannot_reach_what_is_the_operators() {
     assert_eq!(values, ["serverbans.dat", "filter.txt", "qvm"]);
     assert!(!arena.log.contains("hunter2") && !arena.setup.game_folder().join("copy.cfg").exists());
     assert!(arena.log.contains("a mod cannot run writeconfig"));
+}
+
+/// ExcessivePlus shows its message of the day this way, and DeFRaG the result of a vote.
+#[test]
+fn what_a_mod_says_around_a_change_of_map_reaches_the_players() {
+    let say = |game: Puppet, text: &str| game.call("G_SEND_SERVER_COMMAND", values![-1, text]);
+    let game = say(Puppet::default().on("GAME_CONSOLE_COMMAND"), "print passed")
+        .call("G_SET_CONFIGSTRING", values![20, "old"])
+        .call("G_SEND_CONSOLE_COMMAND", values![2, "map 2\n"]);
+    let game = say(game.on("GAME_CLIENT_CONNECT").when("mapname", 2), "print welcome");
+    let mut arena = game.setup().command("map 1").start();
+    let player = arena.join(Config::new("Sarge", 1));
+    arena.type_line("vote");
+    arena.run_for(seconds(2));
+    arena.assert_all_playing();
+    assert!(heard(&arena, player, "passed") && heard(&arena, player, "welcome"));
+    assert!(!heard(&arena, player, "cs 20"));
+}
+
+#[test]
+fn a_mods_command_that_resembles_the_servers_is_no_typo() {
+    let game = Puppet::default().call("G_PRINT", values!["status2"]);
+    let mut arena = game.setup().command("map 1").start();
+    assert!(!arena.console("status2").contains("Did you mean"));
+    assert_holds(&arena.console("status3"), "Did you mean status?");
 }

@@ -34,8 +34,14 @@ fn assert_current(path: &str, text: &str) {
 
 #[test]
 fn the_settings_page_and_the_schema_are_current() {
-    let catalog =
-        Catalog::load(["server/src/settings", "q3ded/src/settings"].map(in_repository)).unwrap();
+    let tables = [
+        "server/src/settings",
+        "bans/src/settings.toml",
+        "demos/src/settings.toml",
+        "admin/src/settings.toml",
+        "q3ded/src/settings",
+    ];
+    let catalog = Catalog::load(tables.map(in_repository)).unwrap();
     assert_current("docs/settings.md", &catalog.markdown());
     assert_current("docs/settings.schema.json", &catalog.json_schema());
 }

@@ -1,7 +1,5 @@
 //! The sample configs in `baseq3/`.
 
-use q3_testkit::OpenArena;
-
 use super::*;
 
 /// Each mode's config and game type.
@@ -19,17 +17,14 @@ fn with_samples(setup: Setup, rotation: &str, mode: &str) -> Setup {
     })
 }
 
-/// Quake III's own maps are not free, so one of OpenArena's goes by all their names.
+/// Quake III's own maps are not free, so a tiny one goes by all their names.
 fn with_stand_ins(setup: Setup) -> Setup {
-    let setup = setup.file("maps/stand-in", OpenArena::open().read("maps/oa_ctf4ish.bsp").unwrap());
-    let maps = setup.game_folder().join("maps");
-    for (series, last) in [("q3dm", 19), ("q3tourney", 6), ("q3ctf", 4)] {
-        for number in 1..=last {
-            fs::hard_link(maps.join("stand-in"), maps.join(format!("{series}{number}.bsp")))
-                .unwrap();
-        }
-    }
-    setup
+    let series = [("q3dm", 19), ("q3tourney", 6), ("q3ctf", 4)].into_iter();
+    let names: Vec<_> = series
+        .flat_map(|(name, last)| (1..=last).map(move |it| format!("maps/{name}{it}.bsp")))
+        .collect();
+    let map = q3_tests::tiny_map();
+    setup.pk3("maps.pk3", &names.iter().map(|name| (name.as_str(), &*map)).collect::<Vec<_>>())
 }
 
 /// Checks `server.cfg`, starts it, and goes once round its rotation.

@@ -19,7 +19,8 @@ fn settings_are_saved_for_their_game_or_for_the_host() {
             .map(|it| arena.cvar(it))
     };
 
-    let mut again = serve(setup().file(GAME_FILE, game).file(HOST_FILE, host));
+    let mut again =
+        serve(setup().file(GAME_FILE, game).file(HOST_FILE, host).file("../other/a.cfg", ""));
     assert_eq!(values(&again), ["Mine; all // mine", "1", "b3", "20", ""]);
     again.console("game_restart other");
     assert_eq!(values(&again), ["noname", "", "b3", "20", ""]);

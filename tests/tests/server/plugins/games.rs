@@ -65,3 +65,23 @@ fn a_restart_follows_a_change_of_the_mod_key() {
     restart(&mut arena);
     assert_has(arena.server.module_description().unwrap(), "other.qvm");
 }
+
+#[test]
+fn a_damaged_game_fails_the_check_and_leaves_the_running_map_alone() {
+    let native = library("puppet");
+    for (name, game, engine) in [("vm/own.qvm", qagame_qvm(), 2), (LIBRARY_NAMES[0], native, 0)] {
+        let config = format!(r#"{{"mod": "{name}"}}"#);
+        let setup = || Setup::qvm().set("vm_game", engine).file("qmm2.json", &config);
+        let mut arena = setup().file(name, &game).command("map oa_dm1").start();
+        let mut damaged = game.clone();
+        damaged[game.len() / 2..].fill(0);
+        // Windows does not let a loaded library be written.
+        if engine == 2 || cfg!(unix) {
+            std::fs::write(arena.setup.game_folder().join(name), &damaged).unwrap();
+            assert_has(arena.console("map oa_dm2"), "corrupt");
+            arena.run_for(q3_tests::seconds(1));
+            assert_eq!(arena.map(), "oa_dm1");
+            assert_has(setup().file(name, &damaged).check().concat(), "corrupt");
+        }
+    }
+}

@@ -61,9 +61,9 @@ fn a_match_of_bots_goes_the_same_under_plugins_of_every_interface() {
         log.lines().filter(is_event).map(Into::into).collect()
     };
     let mut plugins = INTERFACES.map(|interface| probe(interface, "P", ""));
-    plugins[0] = probe("2.0", "P", "sys 206: helper 3 number, text last, text arg0");
+    plugins[0] = probe(INTERFACES[0], "P", "sys 206: helper 3 number, text last, text arg0");
     let (plain, hooked) = (play(Setup::qvm()), play(with_plugins(Setup::qvm(), &plugins, "")));
-    assert_has(&hooked, "Successfully loaded 8 plugin(s)");
+    assert_has(&hooked, &format!("Successfully loaded {} plugin(s)", INTERFACES.len()));
     assert_has(&hooked, "P: BOTLIB_LOAD_MAP\nP: oa_dm1");
     assert!(events(&plain).len() > 5);
     assert_eq!(events(&plain), events(&hooked));

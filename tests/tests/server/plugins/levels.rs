@@ -95,9 +95,9 @@ fn plugins_come_and_go_between_frames_with_players_connected() {
 
 #[test]
 fn the_server_carries_on_without_a_bad_plugin_or_a_bad_config() {
-    let plugins = [library("6.0"), probe("3.1", "P", LIFE)];
+    let plugins = [library("5.0"), probe("3.1", "P", LIFE)];
     let mut arena = with_plugins(Setup::qvm(), &plugins, "").command("map oa_dm1").start();
-    assert!(arena.log.contains("is not loaded: it is built for plugin interface 6:0"));
+    assert!(arena.log.contains("is not loaded: it is built for plugin interface 5:0"));
     assert_eq!(probe_lines(&arena), ["attach", "0"]);
 
     arena.join(arena.config("Ann"));
@@ -116,13 +116,13 @@ fn the_server_carries_on_without_a_bad_plugin_or_a_bad_config() {
 
 #[test]
 fn a_check_names_each_plugin_that_would_not_load() {
-    let plugins = [library("6.0"), probe("4.3", "P", LIFE), b"not a library".into(), Vec::new()];
+    let plugins = [library("5.0"), probe("4.3", "P", LIFE), b"not a library".into(), Vec::new()];
     let setup = with_plugins(Setup::qvm(), &plugins, r#""loglevel": 3"#);
     std::fs::remove_file(setup.game_folder().join(file_name("p4"))).unwrap();
     let problems = setup.check();
     let expected = [
         "\"loglevel\" is 3, but must be",
-        "will not load: it is built for plugin interface 6:0",
+        "will not load: it is built for plugin interface 5:0",
         "will not load: the system cannot load it",
         "was not found; looked for",
     ];
@@ -134,5 +134,16 @@ fn a_check_names_each_plugin_that_would_not_load() {
         [("{\n\n\"plugins\" [] }", "on line 3"), (r#"{"mod": "x.qvm"}"#, "no game in x.qvm")]
     {
         assert_has(Setup::qvm().file("qmm2.json", config).check().concat(), complaint);
+    }
+}
+
+#[test]
+fn a_check_names_a_config_that_would_be_misread_or_missed() {
+    for (name, config, complaint) in [
+        ("qmm2.json", r#"{"plugin": ["a.so"]}"#, r#"write it as "plugins""#),
+        ("qmm2.json", r#"{"plugins": ["a.so"], "plugins": []}"#, "is given twice"),
+        ("qmm2.json.txt", "{}", "rename it to qmm2.json"),
+    ] {
+        assert_has(Setup::qvm().file(name, config).check().concat(), complaint);
     }
 }

@@ -44,7 +44,7 @@ fn every_name_that_can_be_loaded_is_one_that_a_mod_cannot_write() {
 fn a_mod_can_neither_set_the_flags_nor_change_the_plugins() {
     let script = "qmm unload 1; sv qmm pause 1; set qmm_config evil.txt; set qmm_mod evil.so";
     let rules = "game 0: engine 5 'qmm_game 'WET, engine 14 0 'qmm~unload~1; detach: text 'detach";
-    let mut arena = probed(Setup::qvm().file("qmmexec.cfg", script), rules);
+    let mut arena = probed(Setup::qvm().pk3("a.pk3", &[("qmmexec.cfg", script.as_bytes())]), rules);
     arena.run_for(seconds(1));
     assert_eq!(arena.log.count("Only the operator can"), 3);
     assert_eq!(["qmm_config", "qmm_game", "qmm_mod"].map(|name| arena.cvar(name)), [""; 3]);

@@ -67,9 +67,9 @@ fn a_guesser_waits_longer_and_longer_and_many_cannot_shut_an_operator_out() {
         let answer = arena.query(stranger(source), format!("rcon {near_miss} echo in"));
         assert_eq!(answer, ["print\nBad rconpassword.\n"]);
     }
-    let guesses = (0..3600).map(|_| {
-        arena.jump(seconds(1));
-        answered(&mut arena, [1, 1].into_iter(), "rcon wrong x")
+    let guesses = (0..7200).map(|guess| {
+        arena.jump(seconds(guess % 2));
+        answered(&mut arena, 1..2, &format!("rcon wrong{guess} x"))
     });
     assert!((15..30).contains(&guesses.sum::<usize>()));
     assert_eq!(answered(&mut arena, 1..2, "rcon secret echo"), 0);

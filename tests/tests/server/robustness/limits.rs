@@ -81,7 +81,7 @@ fn a_server_command_over_1022_bytes_is_never_queued() {
 }
 
 #[test]
-fn an_unwritable_home_costs_one_warning() {
+fn an_unwritable_home_costs_one_warning_and_one_for_each_ban() {
     let log = Value::At("scratch", 0);
     let game = Puppet::default().call("G_FS_FOPEN_FILE", values!["games.log", log, 2]);
     let setup = game.setup().file("file", "");
@@ -92,7 +92,8 @@ fn an_unwritable_home_costs_one_warning() {
 
     arena.assert_all_playing();
     let problems = arena.log.problems();
-    assert!(matches!(&problems[..], [only] if only.contains("fs_homepath")), "{problems:?}");
+    let [home, ban] = &problems[..] else { panic!("{problems:?}") };
+    assert!(home.contains("fs_homepath") && ban.contains("could not be saved"), "{problems:?}");
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! The server keeps serving, and says what happened, whatever games, files and strangers do.
 
 mod crowds;
+mod fallback;
 mod floods;
 mod growth;
 mod limits;
 mod recovery;
 mod rotation;
+mod strangers;
 mod text;
 mod uptime;
 

@@ -6,12 +6,12 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 use super::moves::IMMEDIATE_END;
 use super::{Emitter, LEFT, RIGHT};
 use crate::bytecode::instruction::{Binary, Condition, Unary};
-use crate::jit::lower::Place;
+use crate::jit::lower::CpuOperand;
 use crate::jit::runtime::Header;
 use crate::jit::scratch::{float_or_scratch, int_or_scratch};
 
 impl Emitter {
-    pub fn unary(&mut self, op: Unary, to: Place, from: Place) {
+    pub fn unary(&mut self, op: Unary, to: CpuOperand, from: CpuOperand) {
         let (int, float) = (int_or_scratch(to), float_or_scratch(to));
         let from = match op {
             Unary::NegF | Unary::FloatToInt => self.float(from, 0),
@@ -35,12 +35,13 @@ impl Emitter {
             ),
         }
         let gives_float = matches!(op, Unary::NegF | Unary::IntToFloat);
-        self.mov(to, if gives_float { Place::Float(float) } else { Place::Int(int) });
+        self.mov(to, if gives_float { CpuOperand::Float(float) } else { CpuOperand::Int(int) });
     }
 
-    pub fn int_binary(&mut self, op: Binary, to: Place, left: Place, right: Place) {
+    pub fn int_binary(&mut self, op: Binary, to: CpuOperand, left: CpuOperand, right: CpuOperand) {
         let (register, left) = (int_or_scratch(to), self.int(left, LEFT));
-        if !matches!(right, Place::Const(value) if self.with_immediate(op, register, left, value)) {
+        if !matches!(right, CpuOperand::Const(value) if self.with_immediate(op, register, left, value))
+        {
             let right = self.int(right, RIGHT);
             match op {
                 Binary::Add => emit!(self; add W(register), W(left), W(right)),
@@ -54,7 +55,7 @@ impl Emitter {
                 _ => emit!(self; lsrv W(register), W(left), W(right)),
             }
         }
-        self.mov(to, Place::Int(register));
+        self.mov(to, CpuOperand::Int(register));
     }
 
     /// Says whether the operation has a form that takes this constant.
@@ -89,9 +90,9 @@ impl Emitter {
     pub fn divide(
         &mut self,
         op: Binary,
-        to: Place,
-        left: Place,
-        right: Place,
+        to: CpuOperand,
+        left: CpuOperand,
+        right: CpuOperand,
         by_zero: Option<DynamicLabel>,
     ) {
         let (left, right) = (self.int(left, LEFT), self.int(right, RIGHT));
@@ -108,10 +109,16 @@ impl Emitter {
         if wants_remainder {
             emit!(self; msub W(register), w16, W(right), W(left));
         }
-        self.mov(to, Place::Int(register));
+        self.mov(to, CpuOperand::Int(register));
     }
 
-    pub fn float_binary(&mut self, op: Binary, to: Place, left: Place, right: Place) {
+    pub fn float_binary(
+        &mut self,
+        op: Binary,
+        to: CpuOperand,
+        left: CpuOperand,
+        right: CpuOperand,
+    ) {
         let (register, left, right) =
             (float_or_scratch(to), self.float(left, 0), self.float(right, 1));
         match op {
@@ -120,23 +127,23 @@ impl Emitter {
             Binary::MulF => emit!(self; fmul S(register), S(left), S(right)),
             _ => emit!(self; fdiv S(register), S(left), S(right)),
         }
-        self.mov(to, Place::Float(register));
+        self.mov(to, CpuOperand::Float(register));
     }
 
     /// Goes to `hooked` instead if the host wants to see the syscall.
-    pub fn sqrt(&mut self, to: Place, from: Place, hooked: DynamicLabel) {
+    pub fn sqrt(&mut self, to: CpuOperand, from: CpuOperand, hooked: DynamicLabel) {
         emit!(self; ldur x16, [x19, Header::INLINE_INTRINSICS]; cbz x16, =>hooked);
         let (register, from) = (float_or_scratch(to), self.float(from, 0));
         emit!(self; fsqrt S(register), S(from));
-        self.mov(to, Place::Float(register));
+        self.mov(to, CpuOperand::Float(register));
     }
 
     pub fn branch(
         &mut self,
         condition: Condition,
         when: bool,
-        left: Place,
-        right: Place,
+        left: CpuOperand,
+        right: CpuOperand,
         target: DynamicLabel,
     ) {
         use Condition::*;
@@ -146,10 +153,10 @@ impl Emitter {
         } else {
             let left = self.int(left, LEFT);
             match (right, condition, when) {
-                (Place::Const(0), Eq, true) | (Place::Const(0), Ne, false) => {
+                (CpuOperand::Const(0), Eq, true) | (CpuOperand::Const(0), Ne, false) => {
                     return emit!(self; cbz W(left), =>target);
                 }
-                (Place::Const(0), Eq | Ne, _) => return emit!(self; cbnz W(left), =>target),
+                (CpuOperand::Const(0), Eq | Ne, _) => return emit!(self; cbnz W(left), =>target),
                 _ => self.compare(left, right),
             }
         }
@@ -168,8 +175,8 @@ impl Emitter {
         }
     }
 
-    pub(super) fn compare(&mut self, left: u8, right: Place) {
-        if let Place::Const(value @ 0..IMMEDIATE_END) = right {
+    pub(super) fn compare(&mut self, left: u8, right: CpuOperand) {
+        if let CpuOperand::Const(value @ 0..IMMEDIATE_END) = right {
             emit!(self; cmp WSP(left), value as u32);
         } else {
             let right = self.int(right, RIGHT);

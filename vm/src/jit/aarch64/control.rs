@@ -8,7 +8,7 @@ use super::moves::IMMEDIATE_END;
 use super::{Emitter, FRAME, INDEX, SPECIAL, VOLATILE};
 use crate::bytecode::budget::INSTRUCTIONS_PER_CHECK;
 use crate::jit::ir::members;
-use crate::jit::lower::{HostFrame, Memory, Place};
+use crate::jit::lower::{CpuOperand, HostFrame, Memory};
 use crate::jit::runtime::{Header, Service, stack_recorder};
 
 const LINK: u8 = 30;
@@ -82,7 +82,7 @@ impl Emitter {
     /// Jumps by the table's entry for the first argument register, which keeps its value.
     pub fn switch(&mut self, first: i32, count: i32, table: DynamicLabel, outside: DynamicLabel) {
         self.add_constant(INDEX, 0, -first);
-        self.compare(INDEX, Place::Const(count));
+        self.compare(INDEX, CpuOperand::Const(count));
         emit!(self
             ; b.hs =>outside
             ; adr x16, =>table
@@ -135,11 +135,13 @@ impl Emitter {
         let room = 4 * kept.count_ones().next_multiple_of(4) as i32;
         emit!(self; stp x29, x30, [sp, -16]!);
         self.move_stack(-room);
-        slots().for_each(|(bit, slot)| self.mov(Place::Memory(slot), Place::register(bit)));
+        slots()
+            .for_each(|(bit, slot)| self.mov(CpuOperand::Memory(slot), CpuOperand::register(bit)));
         emit!(self; mov w4, w2; mov w3, w1; mov w2, w0; mov x1, x20);
         emit!(self; ldur x0, [x19, Header::ACTIVATION]);
         self.call_rust(service.address());
-        slots().for_each(|(bit, slot)| self.mov(Place::register(bit), Place::Memory(slot)));
+        slots()
+            .for_each(|(bit, slot)| self.mov(CpuOperand::register(bit), CpuOperand::Memory(slot)));
         self.move_stack(room);
         emit!(self; tbnz x0, 63, ->stop; ldp x29, x30, [sp], 16);
         if service == Service::Refuel {

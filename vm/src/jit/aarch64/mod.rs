@@ -33,7 +33,8 @@ mod moves;
 use dynasmrt::aarch64::Aarch64Relocation;
 use dynasmrt::{DynamicLabel, DynasmError, VecAssembler};
 
-use super::lower::{MAX_LEAF_FRAME, Place};
+use super::Assembled;
+use super::lower::{CpuOperand, MAX_LEAF_FRAME};
 use super::runtime::Service;
 
 /// Scratch for a result or a left operand.
@@ -52,10 +53,11 @@ const SPECIAL: u8 = 31;
 pub(super) const VOLATILE: u64 = 0xfff8 | 0x7fff_00fc << 32;
 pub(super) const PRESERVED: u64 = 0x3f << 23;
 /// Where a service takes its arguments. The first is also where any call leaves its result.
-pub(super) const ARGUMENTS: [Place; 3] = [Place::Int(0), Place::Int(1), Place::Int(2)];
+pub(super) const ARGUMENTS: [CpuOperand; 3] =
+    [CpuOperand::Int(0), CpuOperand::Int(1), CpuOperand::Int(2)];
 /// Keeps offsets positive, as loads and stores want them, even in a borrowed frame.
 pub(super) const FRAME_BIAS: i32 = -MAX_LEAF_FRAME;
-/// Four of these are `udf`.
+/// The byte that pads code. Four of them form `udf`, an instruction that traps.
 pub(super) const PADDING: u8 = 0;
 
 pub(super) struct Emitter {
@@ -74,7 +76,7 @@ impl Emitter {
         emitter
     }
 
-    pub fn finish(self) -> Result<Vec<u8>, DynasmError> {
-        self.code.finalize()
+    pub fn finish(self) -> Result<Assembled, DynasmError> {
+        Ok(Assembled { bytes: self.code.finalize()?, addresses: Vec::new() })
     }
 }

@@ -4,7 +4,7 @@ use dynasmrt::DynasmApi;
 
 use super::{ADDRESS, BASE, Emitter, FRAME, INDEX, LEFT, SPECIAL};
 use crate::bytecode::instruction::Width;
-use crate::jit::lower::{Memory, Place};
+use crate::jit::lower::{CpuOperand, Memory};
 use crate::jit::scratch::int_or_scratch;
 
 /// One more than the largest immediate of an addition, or scaled offset of a load.
@@ -12,24 +12,26 @@ pub(super) const IMMEDIATE_END: i32 = 1 << 12;
 
 impl Emitter {
     /// Only a move to memory uses a scratch register for the value, `w0`.
-    pub fn mov(&mut self, to: Place, from: Place) {
+    pub fn mov(&mut self, to: CpuOperand, from: CpuOperand) {
         match (to, from) {
             _ if to == from => {}
-            (Place::Int(to), Place::Int(from)) => emit!(self; mov W(to), W(from)),
-            (Place::Int(to), Place::Float(from)) => emit!(self; fmov W(to), S(from)),
-            (Place::Int(to), Place::Const(value)) => self.constant(to, value),
-            (Place::Int(_), Place::Memory(from)) => self.load(to, Width::Word, false, from),
-            (Place::Float(to), Place::Float(from)) => emit!(self; fmov S(to), S(from)),
-            (Place::Float(to), Place::Memory(from)) => {
+            (CpuOperand::Int(to), CpuOperand::Int(from)) => emit!(self; mov W(to), W(from)),
+            (CpuOperand::Int(to), CpuOperand::Float(from)) => emit!(self; fmov W(to), S(from)),
+            (CpuOperand::Int(to), CpuOperand::Const(value)) => self.constant(to, value),
+            (CpuOperand::Int(_), CpuOperand::Memory(from)) => {
+                self.load(to, Width::Word, false, from)
+            }
+            (CpuOperand::Float(to), CpuOperand::Float(from)) => emit!(self; fmov S(to), S(from)),
+            (CpuOperand::Float(to), CpuOperand::Memory(from)) => {
                 let (base, offset) = self.reach(from, Width::Word);
                 emit!(self; ldr S(to), [XSP(base), offset]);
             }
-            (Place::Float(to), _) => {
+            (CpuOperand::Float(to), _) => {
                 let from = self.int_or_zero(from, ADDRESS);
                 emit!(self; fmov S(to), W(from));
             }
-            (Place::Memory(to), _) => self.store(to, Width::Word, from),
-            (Place::Const(_), _) => unreachable!("a constant is never assigned"),
+            (CpuOperand::Memory(to), _) => self.store(to, Width::Word, from),
+            (CpuOperand::Const(_), _) => unreachable!("a constant is never assigned"),
         }
     }
 
@@ -79,9 +81,9 @@ impl Emitter {
         }
     }
 
-    pub fn load(&mut self, to: Place, width: Width, signed: bool, from: Memory) {
-        if let (Place::Float(_), Width::Word) = (to, width) {
-            return self.mov(to, Place::Memory(from));
+    pub fn load(&mut self, to: CpuOperand, width: Width, signed: bool, from: Memory) {
+        if let (CpuOperand::Float(_), Width::Word) = (to, width) {
+            return self.mov(to, CpuOperand::Memory(from));
         }
         let register = int_or_scratch(to);
         let (base, offset) = self.reach(from, width);
@@ -92,11 +94,11 @@ impl Emitter {
             (Width::Byte, false) => emit!(self; ldrb W(register), [XSP(base), offset]),
             (Width::Byte, true) => emit!(self; ldrsb W(register), [XSP(base), offset]),
         }
-        self.mov(to, Place::Int(register));
+        self.mov(to, CpuOperand::Int(register));
     }
 
-    pub fn store(&mut self, to: Memory, width: Width, from: Place) {
-        if let (Place::Float(from), Width::Word) = (from, width) {
+    pub fn store(&mut self, to: Memory, width: Width, from: CpuOperand) {
+        if let (CpuOperand::Float(from), Width::Word) = (from, width) {
             let (base, offset) = self.reach(to, width);
             return emit!(self; str S(from), [XSP(base), offset]);
         }
@@ -109,30 +111,30 @@ impl Emitter {
         }
     }
 
-    pub fn frame_address(&mut self, to: Place, displacement: i32) {
+    pub fn frame_address(&mut self, to: CpuOperand, displacement: i32) {
         let register = int_or_scratch(to);
         emit!(self; sub W(register), w20, w19);
         self.add_constant(register, register, displacement);
-        self.mov(to, Place::Int(register));
+        self.mov(to, CpuOperand::Int(register));
     }
 
     /// A 32-bit operation clears the upper half, so the whole register can serve as an index.
-    pub fn wrap(&mut self, to: Place, from: Place, offset: i32) {
+    pub fn wrap(&mut self, to: CpuOperand, from: CpuOperand, offset: i32) {
         let (register, mut from) = (int_or_scratch(to), self.int(from, LEFT));
         if offset != 0 {
             self.add_constant(register, from, offset);
             from = register;
         }
         emit!(self; and W(register), W(from), w22);
-        self.mov(to, Place::Int(register));
+        self.mov(to, CpuOperand::Int(register));
     }
 
     /// The register that holds a masked address.
-    pub fn index_register(&mut self, index: Place) -> u8 {
+    pub fn index_register(&mut self, index: CpuOperand) -> u8 {
         self.int(index, INDEX)
     }
 
-    fn int_or_zero(&mut self, value: Place, scratch: u8) -> u8 {
-        if value == Place::Const(0) { SPECIAL } else { self.int(value, scratch) }
+    fn int_or_zero(&mut self, value: CpuOperand, scratch: u8) -> u8 {
+        if value == CpuOperand::Const(0) { SPECIAL } else { self.int(value, scratch) }
     }
 }
