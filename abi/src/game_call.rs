@@ -49,6 +49,9 @@ impl GameCall {
         "BOTAI_START_FRAME",
     ];
 
+    /// How many arguments each call has, by number.
+    pub const ARGUMENT_COUNTS: [usize; 11] = [3, 1, 3, 1, 1, 1, 1, 1, 1, 0, 1];
+
     /// The call's number and arguments, as `vmMain` takes them.
     #[inline]
     pub fn encode(self) -> (i32, [i32; 3]) {

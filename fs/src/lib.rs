@@ -34,7 +34,7 @@ pub use home::{Home, HomeFolder};
 pub use layout::{Layout, PRIVATE_FOLDER};
 pub use listing::{Mod, PackedList};
 pub use mod_files::{Config, MOD_FILE_LIST};
-pub use names::{BadName, is_same_file};
+pub use names::{BadName, for_writing, is_same_file};
 pub use pak::{MAX_OPEN_PAKS, Pak, PakFault, Summing};
 pub use pure::{PureRefusal, PureRules, Purity};
 pub use reader::{FileReader, MAX_FILE_SIZE};

@@ -114,7 +114,7 @@ pub(crate) fn for_reading(path: &[u8]) -> Result<&[u8], BadName> {
 }
 
 /// The relative OS path of a file that may be written.
-pub(crate) fn for_writing(path: &[u8]) -> Result<PathBuf, BadName> {
+pub fn for_writing(path: &[u8]) -> Result<PathBuf, BadName> {
     if path.first().is_some_and(|&first| is_separator(first)) {
         return Err(BadName::LeavesFolder);
     }

@@ -12,12 +12,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::slice;
 
-use q3_abi::{GameCall, Result};
-use q3_vm::Host;
+use q3_abi::Result;
 
 use crate::calls::{Activation, Args, Side};
-use crate::engine::number;
-use crate::level::widen;
 use crate::log::Severity;
 use crate::plugin::{Occasion, Plugin, State};
 use crate::setup::LastGood;
@@ -97,22 +94,17 @@ impl Plugins {
         self.pending.borrow_mut().push((action, name.into()));
     }
 
-    /// Makes the changes that commands have asked for. It does nothing from inside a game call.
-    pub fn apply_changes(&self, host: &mut dyn Host) -> Result {
-        if self.pending.borrow().is_empty() || Activation::is_running() {
-            return Ok(());
-        }
-        // A visit keeps its plugins' libraries open. Each change gets a visit of its own, so that an
-        // unload really closes the library before a later load opens it again.
-        for (action, name) in self.pending.take() {
-            Activation::run(self, host, |activation| activation.change(action, &name))?;
-        }
-        Ok(())
+    /// The changes that commands have asked for, unless a call is under way. A visit keeps its
+    /// plugins' libraries open, so each change needs a visit of its own: an unload then really closes
+    /// the library before a later load opens it again.
+    pub(crate) fn take_changes(&self) -> Vec<Change> {
+        if self.is_busy() { Vec::new() } else { self.pending.take() }
     }
 }
 
 impl Activation<'_> {
-    fn change(&self, action: Action, name: &str) -> Result {
+    pub(crate) fn change(&self, (action, name): Change) -> Result {
+        let name = name.as_str();
         let level = self.level;
         if action == Action::Load {
             let resumed = self.load(name, Occasion::Command).and_then(|plugin| match plugin {
@@ -144,7 +136,7 @@ impl Activation<'_> {
         self.level.set_state(plugin, State::Running);
         let locate = |_: &Args| match self.level.game_data.get() {
             Some(args) => {
-                self.show(plugin, (Side::Syscall, number::LOCATE_GAME_DATA), args, nothing)
+                self.show(plugin, (Side::Syscall, self.numbers().locate_game_data), args, nothing)
             }
             None => Ok(0),
         };
@@ -152,15 +144,13 @@ impl Activation<'_> {
         if plugin.knows_level.replace(true) {
             return locate(&start).map(drop);
         }
-        let (init, _) = widen(GameCall::Init { time: 0, seed: 0, restart: false });
-        self.show(plugin, (Side::Game, init), start, locate).map(drop)
+        self.show(plugin, (Side::Game, self.numbers().init), start, locate).map(drop)
     }
 
     /// Shows a plugin the end of the level, if it has seen the start.
     pub(crate) fn dismiss(&self, plugin: &Rc<Plugin>) -> Result {
         if plugin.knows_level.replace(false) {
-            let (shutdown, args) = widen(GameCall::Shutdown { restart: false });
-            self.show(plugin, (Side::Game, shutdown), args, nothing)?;
+            self.show(plugin, (Side::Game, self.numbers().shutdown), Args::default(), nothing)?;
         }
         Ok(())
     }

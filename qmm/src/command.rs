@@ -10,7 +10,6 @@ use crate::changes::Action;
 use crate::interface::Interface;
 use crate::log::{Severity, TAG};
 use crate::plugin::{Plugin, State};
-use crate::setup::GAME_CODE;
 use crate::{Plugins, VERSION};
 
 const USAGE: &str = "\
@@ -39,15 +38,34 @@ pub enum Authority {
     Game,
 }
 
+/// The two words after any spelling of `qmm`.
+fn verb_and_argument(words: &Words) -> Option<(String, String)> {
+    let start = usize::from(words.is("sv"));
+    let word = |index: usize| Escaped(words.get(start + index)).to_string();
+    let is_ours = matches!(word(0).to_ascii_lowercase().as_str(), "qmm" | "/qmm");
+    is_ours.then(|| (word(1).to_ascii_lowercase(), word(2)))
+}
+
+fn action_of(verb: &str) -> Option<Action> {
+    match verb {
+        "load" => Some(Action::Load),
+        "unload" => Some(Action::Unload),
+        "pause" => Some(Action::Pause),
+        "resume" | "unpause" => Some(Action::Resume),
+        _ => None,
+    }
+}
+
+/// Whether `words` are a command that only [`Authority::Operator`] may give.
+pub fn changes_plugins(words: &Words) -> bool {
+    verb_and_argument(words).is_some_and(|(verb, _)| action_of(&verb).is_some())
+}
+
 impl Plugins {
     /// Runs `words` and gives the lines to print, if it is `qmm`, `/qmm` or `sv qmm`.
     pub fn command(&self, words: &Words, authority: Authority) -> Option<Vec<String>> {
-        let start = usize::from(words.is("sv"));
-        let word = |index: usize| Escaped(words.get(start + index)).to_string();
-        if !matches!(word(0).to_ascii_lowercase().as_str(), "qmm" | "/qmm") {
-            return None;
-        }
-        let reply = self.reply(&word(1).to_ascii_lowercase(), &word(2), authority);
+        let (verb, argument) = verb_and_argument(words)?;
+        let reply = self.reply(&verb, &argument, authority);
         let (Ok(text) | Err(text)) = reply;
         Some(text.lines().map(|line| format!("({TAG}) {line}")).collect())
     }
@@ -61,11 +79,7 @@ impl Plugins {
             ("loglevel", _) => return Ok(self.set_log_level(argument)),
             (_, "") => return Err(USAGE.into()),
             ("plugin" | "plugininfo" | "info", _) => return self.details(argument),
-            ("load", _) => Action::Load,
-            ("unload", _) => Action::Unload,
-            ("pause", _) => Action::Pause,
-            ("resume" | "unpause", _) => Action::Resume,
-            _ => return Err(USAGE.into()),
+            _ => action_of(verb).ok_or(USAGE)?,
         };
         if authority == Authority::Game {
             return Err(format!("Only the operator can {verb} a plugin; the game asked to"));
@@ -110,17 +124,21 @@ impl Plugins {
     fn summary(&self) -> String {
         let config = self.config.borrow();
         let path = config.path().map_or("none".into(), |path| path.display().to_string());
+        let is_proxy = config.folders.proxy.is_some();
         let mut lines = vec![
-            format!("QMM {VERSION}, built into the server"),
-            format!("Game: {GAME_CODE}"),
+            format!(
+                "QMM {VERSION}, {}",
+                if is_proxy { "q3ded's proxy" } else { "built into the server" }
+            ),
+            format!("Game: {}", self.dialect.code),
             format!("ModDir: {}", config.folders.game),
             format!("Config file: {path}"),
             format!("Plugin interface: {}", Interface::SUPPORTED),
             format!("Plugins loaded: {}", self.roster().len()),
-            format!("Loaded mod: {:?}", self.module),
+            format!("Loaded mod: {}", self.game_name),
         ];
-        if self.module.data_base() != 0 {
-            let qvm = self.module.describe();
+        if let Some(module) = self.module.as_ref().filter(|it| it.data_base() != 0) {
+            let qvm = module.describe();
             lines.push(format!("QVM instructions: {}", qvm.instructions));
             lines.push(format!("QVM code size: {}", qvm.code_size));
             lines.push(format!("QVM memory size: {}", qvm.memory_size));

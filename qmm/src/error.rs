@@ -75,6 +75,6 @@ pub(crate) enum PluginError {
     NotByCommand,
     #[error("it is already loaded")]
     Duplicate,
-    #[error("it declined to attach; check that it is built for Q3A")]
-    Declined,
+    #[error("it declined to attach; check that it is built for {0}")]
+    Declined(&'static str),
 }

@@ -1,12 +1,13 @@
 //! The plugins of one level. Each level, and each restart of one, loads them all afresh.
 
 use std::cell::{Cell, RefCell};
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use q3_abi::{GameCall, Result};
-use q3_vm::{Host, Module, NativeTrust, Returned};
+use q3_abi::Result;
+use q3_vm::{Module, NativeTrust};
 
 use crate::calls::{Activation, Args, Cells, prepare_attach};
 use crate::changes::{Action, Change};
@@ -15,20 +16,35 @@ use crate::helpers::Answers;
 use crate::log::{Log, Severity};
 use crate::plugin::{Occasion, Plugin, State};
 use crate::usage::SAMPLE_PERIOD;
-use crate::{Config, Qmm};
+use crate::{Config, Dialect, Qmm};
 
 /// The id of the first function that a plugin plants in a QVM. The rest count down from it.
 pub(crate) const FIRST_FUNCTION_ID: i32 = -10001;
+
+/// The game behind the plugins.
+pub enum Game {
+    /// One that the `vm` crate runs.
+    Module(Rc<Module>),
+    /// The library that [`crate::ForeignEngine::call_game`] calls.
+    Foreign(PathBuf),
+}
 
 /// The plugins around one running game.
 pub struct Plugins {
     // The plugins come first, so that they are closed before anything that they point to is freed.
     roster: RefCell<Vec<Rc<Plugin>>>,
     hooked: RefCell<Rc<[Rc<Plugin>]>>,
+    /// Every plugin that has been attached.
+    opened: RefCell<Vec<Weak<Plugin>>>,
     /// The owner of each function id.
     functions: RefCell<Vec<Weak<Plugin>>>,
     trust: NativeTrust,
-    pub(crate) module: Rc<Module>,
+    pub(crate) game_name: String,
+    /// The game, unless it is a foreign engine's native one.
+    pub(crate) module: Option<Rc<Module>>,
+    /// The addresses of a QVM's memory. A native game has none, from 0.
+    pub(crate) memory: Range<usize>,
+    pub(crate) dialect: &'static Dialect,
     pub(crate) config: RefCell<Config>,
     pub(crate) log: Log,
     pub(crate) cells: Rc<Cells>,
@@ -36,6 +52,8 @@ pub struct Plugins {
     pub(crate) qmm: Qmm,
     pub(crate) pending: RefCell<Vec<Change>>,
     pub(crate) is_game_ready: Cell<bool>,
+    /// How many visits have not ended yet.
+    pub(crate) visits: Cell<u32>,
     /// How many calls from plugins have not returned yet.
     pub(crate) nesting: Cell<u32>,
     pub(crate) until_sample: Cell<u32>,
@@ -49,86 +67,65 @@ pub struct Plugins {
     pub(crate) game_log: Cell<Option<i32>>,
 }
 
-impl Qmm {
-    /// Loads and attaches the plugins for `module`, whose next call must be [`GameCall::Init`]. A
-    /// plugin that cannot be loaded is logged and left out. It is an error only if one ends the game.
-    pub fn start(
-        &self,
+impl Plugins {
+    pub(crate) fn new(
+        qmm: &Qmm,
         config: Config,
-        module: Rc<Module>,
+        dialect: &'static Dialect,
+        game: Game,
         trust: NativeTrust,
-        host: &mut dyn Host,
-    ) -> Result<Plugins> {
-        let wanted = self.wanted(&config);
-        let plugins = Plugins {
+    ) -> Self {
+        let (game_name, module) = match game {
+            Game::Module(module) => (format!("{module:?}"), Some(module)),
+            Game::Foreign(path) => (format!("{} (native)", path.display()), None),
+        };
+        let memory =
+            module.as_ref().map_or(0..0, |it| it.data_base()..it.data_base() + it.data().len());
+        Self {
             roster: RefCell::default(),
             hooked: RefCell::default(),
+            opened: RefCell::default(),
             functions: RefCell::default(),
-            cells: Cells::new(module.data_base()),
+            cells: Cells::new(memory.start),
+            game_name,
             module,
+            memory,
+            dialect,
             trust,
             log: Log::new(config.log_level()),
             config: RefCell::new(config),
             answers: RefCell::default(),
-            qmm: self.clone(),
+            qmm: qmm.clone(),
             pending: RefCell::default(),
             is_game_ready: Cell::new(true),
+            visits: Cell::new(0),
             nesting: Cell::new(0),
             until_sample: Cell::new(SAMPLE_PERIOD),
             game_time: Cell::default(),
             start: Cell::new(None),
             game_data: Cell::new(None),
             game_log: Cell::new(None),
-        };
-        match Activation::run(&plugins, host, |activation| activation.start_level(&wanted)) {
-            Ok(()) => Ok(plugins),
-            Err(error) => {
-                plugins.stop(host);
-                Err(error)
-            }
         }
     }
-}
 
-impl Plugins {
     /// An estimate of the time that the hooks of the loaded plugins have taken.
     pub fn time_in_hooks(&self) -> Duration {
         self.roster.borrow().iter().map(|plugin| plugin.usage.total()).sum()
     }
 
-    /// Calls the game through the hooks. `host` gets the syscalls that they let through and those
-    /// that plugins make, and may call this again meanwhile.
-    pub fn call(&self, host: &mut dyn Host, call: GameCall) -> Result<Returned> {
-        let (number, args) = widen(call);
-        if let GameCall::Init { .. } | GameCall::Shutdown { .. } = call {
-            let is_start = matches!(call, GameCall::Init { .. });
-            self.start.set(is_start.then_some(args));
-            for plugin in self.hooked().iter() {
-                plugin.knows_level.set(is_start);
-            }
-        }
-        let is_timed = !Activation::is_running() && !self.hooked.borrow().is_empty();
-        let began = is_timed.then(Instant::now);
-        let value = Activation::run(self, host, |activation| activation.call_game(number, args));
-        self.game_time.update(|time| time + began.map_or(Duration::ZERO, |began| began.elapsed()));
-        // SAFETY: a pointer is the game's own, or a string that a plugin has put in its place.
-        Ok(unsafe { self.module.returned(number, value?) })
+    pub(crate) fn is_busy(&self) -> bool {
+        self.visits.get() > 0
     }
 
-    /// Detaches and closes every plugin, in the order of loading. This follows
-    /// [`GameCall::Shutdown`] or an error that ended the game.
-    pub fn stop(&self, host: &mut dyn Host) {
+    /// Keeps all later visits from the hooks.
+    pub(crate) fn unhook_all(&self) {
         self.pending.take();
         self.hooked.take();
-        Activation::run(self, host, |activation| {
-            self.is_game_ready.set(false);
-            for plugin in self.roster() {
-                if let Err(error) = activation.unload(plugin, Occasion::Level) {
-                    // The game has already ended, and the other plugins are still to be detached.
-                    let _ = activation.say(Severity::Error, format!("While detaching: {error}"));
-                }
-            }
-        });
+    }
+
+    /// Closes even the plugins that an unfinished visit holds.
+    pub(crate) fn close_all(&self) {
+        self.opened.take().iter().filter_map(Weak::upgrade).for_each(|plugin| plugin.close());
     }
 
     /// Every plugin that is attached or attaching, in the order of loading.
@@ -148,7 +145,9 @@ impl Plugins {
         plugin.state.set(state);
         let is_running = |plugin: &Rc<Plugin>| plugin.state.get() == State::Running;
         let hooked: Rc<[_]> = self.roster().into_iter().filter(is_running).collect();
-        self.module.set_inline_intrinsics(hooked.is_empty());
+        if let Some(module) = &self.module {
+            module.set_inline_intrinsics(hooked.is_empty());
+        }
         self.hooked.replace(hooked);
     }
 
@@ -171,21 +170,22 @@ impl Plugins {
     }
 }
 
-pub(crate) fn widen(call: GameCall) -> (i32, Args) {
-    let (number, args) = call.encode();
-    (number, std::array::from_fn(|index| args.get(index).map_or(0, |&arg| arg as isize)))
-}
-
 impl Activation<'_> {
-    fn start_level(&self, wanted: &[String]) -> Result {
+    pub(crate) fn open_log(&self) -> Result {
         let level = self.level;
         let folder = level.config.borrow().folders.writable();
-        if let Some(Err(problem)) = folder.map(|folder| level.log.open(&folder)) {
-            self.say(Severity::Warning, problem)?;
+        match folder.map(|folder| level.log.open(&folder)) {
+            Some(Err(problem)) => self.say(Severity::Warning, problem),
+            _ => Ok(()),
         }
+    }
+
+    pub(crate) fn start_level(&self) -> Result {
+        let level = self.level;
+        let wanted = level.qmm.wanted(&level.config.borrow());
         let problems = level.config.borrow_mut().take_problems();
         problems.into_iter().try_for_each(|(severity, text)| self.say(severity, text))?;
-        for name in wanted {
+        for name in &wanted {
             if let Some(plugin) = self.load(name, Occasion::Level)? {
                 let is_paused = level.qmm.is_paused(name);
                 level.set_state(&plugin, if is_paused { State::Paused } else { State::Running });
@@ -193,8 +193,18 @@ impl Activation<'_> {
         }
         let count = level.roster().len();
         self.say(Severity::Notice, format!("Successfully loaded {count} plugin(s)"))?;
-        let command = level.config.borrow().script().map(|name| format!("exec \"{name}\"\n"));
-        command.map_or(Ok(()), |text| self.with_engine(|engine| engine.append_command(&text)))
+        let script = level.config.borrow().script().map(String::from);
+        script.map_or(Ok(()), |name| self.run_script(&name))
+    }
+
+    pub(crate) fn stop_level(&self) {
+        self.level.is_game_ready.set(false);
+        for plugin in self.level.roster() {
+            if let Err(error) = self.unload(plugin, Occasion::Level) {
+                // The game has already ended, and the other plugins are still to be detached.
+                let _ = self.say(Severity::Error, format!("While detaching: {error}"));
+            }
+        }
     }
 
     /// Attaches the plugin called `name` and leaves it paused, or else logs why not.
@@ -218,7 +228,7 @@ impl Activation<'_> {
                 Err(cause) => cause,
             };
             self.say(Severity::Error, format!("Plugin {} is not loaded: {cause}", path.display()))?;
-            if matches!(cause, PluginError::Duplicate | PluginError::Declined) {
+            if matches!(cause, PluginError::Duplicate | PluginError::Declined(_)) {
                 break;
             }
         }
@@ -247,10 +257,13 @@ impl Activation<'_> {
         plugin.state.set(State::Attaching);
         plugin.usage.start(level.game_time.get());
         level.roster.borrow_mut().push(Rc::clone(&plugin));
+        level.opened.borrow_mut().push(Rc::downgrade(&plugin));
         let args = prepare_attach(level, &plugin, occasion);
         // SAFETY: these are the arguments that the plugin's interface gives `QMM_Attach`.
         if self.with_game_closed(|| unsafe { self.enter(plugin.attach, &args) })? == 0 {
-            return self.detach(&plugin, Occasion::Level).map(|()| Err(PluginError::Declined));
+            return self
+                .detach(&plugin, Occasion::Level)
+                .map(|()| Err(PluginError::Declined(level.dialect.code)));
         }
         plugin.state.set(State::Paused);
         Ok(Ok(plugin))

@@ -5,6 +5,9 @@
 //! from [`Qmm::start`], sends every game call through [`Plugins::call`], and finishes with
 //! [`Plugins::stop`]. The engine is only a [`q3_vm::Host`] here.
 //!
+//! Inside another engine, a [`ForeignLevel`] does the same for a [`ForeignEngine`]. What differs
+//! between games is a [`Dialect`].
+//!
 //! A plugin is trusted as a native game is. The game's bytecode is not, so nothing that it could
 //! have written is ever loaded.
 
@@ -13,9 +16,12 @@
 mod calls;
 mod changes;
 mod command;
+mod dialect;
 mod engine;
 mod error;
+mod foreign;
 mod helpers;
+mod hosted;
 mod interface;
 mod level;
 mod log;
@@ -23,11 +29,19 @@ mod plugin;
 mod setup;
 mod usage;
 
+pub use calls::Args;
 pub use changes::Qmm;
-pub use command::Authority;
+pub use command::{Authority, changes_plugins};
+pub use dialect::{CallInfo, Dialect, Parameter};
 pub use error::{Error, PathError};
-pub use level::Plugins;
+pub use foreign::{Caller, Enter, ForeignEngine, ForeignLevel, Raise};
+pub use level::{Game, Plugins};
 pub use setup::{Config, Flags, Folders, GameFile, is_proxy};
+
+/// Between pointers and the words that C passes for them.
+pub mod words {
+    pub use crate::engine::{address, c_string, copy_text, pointer, text_at};
+}
 
 /// The release of QMM whose behaviour this follows, as the `qmm_version` cvar shows it.
 pub const VERSION: &str = "v2.6.0";

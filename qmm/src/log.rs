@@ -17,7 +17,8 @@ use q3_abi::{CalendarTime, Result};
 use q3_base::ByteSlice;
 use q3_base::text::Escaped;
 
-use crate::engine::Engine;
+use crate::Folders;
+use crate::calls::Activation;
 
 /// The tag of this layer's own lines.
 pub(crate) const TAG: &str = "QMM";
@@ -74,7 +75,8 @@ impl Log {
         let path = folder.join(FILE_NAME);
         // If the old lines cannot be moved, they stay at the top of the file.
         let is_saved = save_history(&path).is_ok();
-        let file = if is_saved { File::create(&path) } else { open_to_append(&path) };
+        let emptied = if is_saved { File::create(&path).map(drop) } else { Ok(()) };
+        let file = emptied.and_then(|()| open_to_append(&path));
         let file = file.map_err(|error| unwritable(path.display(), &error))?;
         self.file.replace(Some(file));
         Ok(())
@@ -82,7 +84,7 @@ impl Log {
 
     pub fn write(
         &self,
-        engine: &mut Engine<'_>,
+        engine: &Activation<'_>,
         level: Severity,
         tag: &str,
         text: &[u8],
@@ -96,15 +98,29 @@ impl Log {
         if level < self.threshold.get() || self.file.borrow().is_none() {
             return Ok(());
         }
-        let start = format!("{} [{level:?}] ({tag})", timestamp(engine.local_time()?));
-        // Every line is labelled, so that a player's text cannot pass for an entry of its own.
-        let line = |line| format!("{start} {}\n", Escaped(line));
-        let entry: String = text.split(|&byte| byte == b'\n').map(line).collect();
+        let entry = entry(engine.local_time()?, level, tag, text);
         let written = self.file.borrow_mut().as_mut().map(|file| file.write_all(entry.as_bytes()));
         let Some(Err(error)) = written else { return Ok(()) };
         self.file.take();
         self.write(engine, Severity::Warning, TAG, unwritable(FILE_NAME, &error).as_bytes())
     }
+}
+
+impl Folders {
+    /// Adds the error that ends a game to the log, whether or not a level has opened that. The
+    /// engine shows the error too, so it is no loss if the file cannot be written.
+    pub fn log_fatal(&self, time: CalendarTime, text: &[u8]) {
+        let Some(folder) = self.writable() else { return };
+        let entry = entry(time, Severity::Fatal, TAG, text.trim_ascii_end());
+        let _ =
+            open_to_append(&folder.join(FILE_NAME)).and_then(|mut it| it.write(entry.as_bytes()));
+    }
+}
+
+/// Every line is labelled, so that a player's text cannot pass for an entry of its own.
+fn entry(time: CalendarTime, level: Severity, tag: &str, text: &[u8]) -> String {
+    let start = format!("{} [{level:?}] ({tag})", timestamp(time));
+    text.split(|&byte| byte == b'\n').map(|line| format!("{start} {}\n", Escaped(line))).collect()
 }
 
 fn open_to_append(path: &Path) -> io::Result<File> {

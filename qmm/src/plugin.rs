@@ -92,7 +92,7 @@ pub(crate) struct Plugin {
     pub knows_level: Cell<bool>,
     pub complaints: Cell<u32>,
     pub usage: Usage,
-    _library: Library,
+    library: Cell<Option<Library>>,
 }
 
 impl Plugin {
@@ -126,7 +126,7 @@ impl Plugin {
             knows_level: Cell::new(false),
             complaints: Cell::new(0),
             usage: Usage::default(),
-            _library: library,
+            library: Cell::new(Some(library)),
         })
     }
 
@@ -134,17 +134,22 @@ impl Plugin {
     pub fn by_command(&self, occasion: Occasion) -> isize {
         (self.interface.major == 1 && occasion == Occasion::Command).into()
     }
-}
 
-impl Drop for Plugin {
-    /// A plugin may have threads to stop before its code goes away, so it is detached even when the
-    /// level was not stopped in order.
-    fn drop(&mut self) {
-        if self.state.get() != State::Detached {
+    /// Closes the library, after which none of the plugin's code may run. It may have threads to stop
+    /// first, so it is detached even when the level was not stopped in order.
+    pub fn close(&self) {
+        if self.state.replace(State::Detached) != State::Detached {
             // SAFETY: `QMM_Detach` takes at most this one word, and its library is still open.
             let detach: extern "C" fn(isize) = unsafe { std::mem::transmute(self.detach) };
             without_engine(|| detach(0));
         }
+        self.library.take();
+    }
+}
+
+impl Drop for Plugin {
+    fn drop(&mut self) {
+        self.close();
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use q3_abi::{GameCall, Result};
+use q3_abi::{GameCall, GameError, Result};
 use q3_base::BString;
 
 use crate::bytecode::{Machine, Memory};
@@ -195,6 +195,12 @@ impl Module {
                 })
             }
         }
+    }
+
+    /// Puts `bytes` on a QVM's stack, and gives `work` their address for the calls that it makes.
+    pub fn with_copy<T>(&self, bytes: &[u8], work: impl FnOnce(i32) -> Result<T>) -> Result<T> {
+        let machine = self.machine().ok_or_else(|| GameError::new("the game is not a QVM"))?;
+        machine.with_copy(&self.nesting.enter()?, bytes, work)
     }
 
     /// Whether this is bytecode with a function that starts at `instruction`.

@@ -2,7 +2,10 @@
 //!
 //! A plugin's calls carry no context, so they find the visit in a thread-local. They can come from a
 //! hook, or from a function that the plugin has planted in a native game, so the visit lasts for the
-//! whole game call and holds the engine in a cell that each of them borrows in turn.
+//! whole game call.
+//!
+//! A foreign engine can also reach the game or a plugin by a way that this layer does not see, as
+//! Quake II's movement code does. Calls that come from there start a visit to the level that stands by.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
@@ -10,93 +13,126 @@ use std::ptr;
 use std::rc::Rc;
 
 use q3_abi::{GameError, Result};
-use q3_vm::Host;
 
 use super::escape::{self, Escape};
 use super::routing::Cells;
-use super::signatures::{SIGNATURES, Signature};
-use crate::Plugins;
+use crate::dialect::{Numbers, Signature};
 use crate::engine::Engine;
 use crate::log::{Severity, TAG};
 use crate::plugin::{Export, Plugin};
+use crate::{ForeignLevel, Plugins};
 
 pub(crate) struct Activation<'a> {
     pub level: &'a Plugins,
+    pub engine: Engine<'a>,
     /// The plugins whose hooks run. Holding them keeps their code mapped until the visit ends.
-    pub(super) hooked: Rc<[Rc<Plugin>]>,
+    pub hooked: Rc<[Rc<Plugin>]>,
     pub(super) cells: &'a Cells,
     pub(super) signatures: &'static [Signature],
     /// Where a QVM's memory starts, or 0 for a native game.
     pub(super) memory_base: usize,
     pub(super) memory_mask: usize,
-    host: RefCell<&'a mut dyn Host>,
     /// How to jump out of the plugin export that is running, or null if none is.
     pub(super) escape: Cell<Escape>,
     /// The error of a plugin's call. It is stored here while a jump leaves the plugin's frames.
     pub(super) failure: RefCell<Option<GameError>>,
+    /// This thread's, since finding a thread-local from a library takes a call.
+    current: &'a Current,
+}
+
+struct Current {
+    /// The innermost [`Activation`], or null.
+    visit: Cell<*const c_void>,
+    /// The level that stands by, or null.
+    standby: Cell<*const ForeignLevel>,
 }
 
 thread_local! {
-    /// The innermost [`Activation`] of this thread, or null.
-    static RUNNING: Cell<*const c_void> = const { Cell::new(ptr::null()) };
+    static CURRENT: Current =
+        const { Current { visit: Cell::new(ptr::null()), standby: Cell::new(ptr::null()) } };
 }
 
-fn with_running<T>(activation: *const c_void, work: impl FnOnce() -> T) -> T {
-    struct Restore(*const c_void);
-    impl Drop for Restore {
+/// Gives a cell a value for a while.
+#[inline(always)]
+fn with_value<V: Copy, T>(cell: &Cell<V>, value: V, work: impl FnOnce() -> T) -> T {
+    struct Restore<'a, V: Copy>(&'a Cell<V>, V);
+    impl<V: Copy> Drop for Restore<'_, V> {
         fn drop(&mut self) {
-            RUNNING.set(self.0);
+            self.0.set(self.1);
         }
     }
-    let _outer = Restore(RUNNING.replace(activation));
+    let _outer = Restore(cell, cell.replace(value));
     work()
 }
 
 /// Runs plugin code whose calls must reach nothing: initialisers, destructors and `QMM_Query`.
 pub(crate) fn without_engine<T>(work: impl FnOnce() -> T) -> T {
-    with_running(ptr::null(), work)
+    CURRENT.with(|Current { visit, standby }| {
+        with_value(standby, ptr::null(), || with_value(visit, ptr::null(), work))
+    })
+}
+
+/// Has a level stand by, or stand down.
+///
+/// # Safety
+/// A level that stands by must stand down before it moves or is dropped.
+pub(crate) unsafe fn stand_by(level: *const ForeignLevel, is_on: bool) {
+    CURRENT.with(|Current { standby, .. }| {
+        if is_on || standby.get() == level {
+            standby.set(if is_on { level } else { ptr::null() });
+        }
+    });
 }
 
 impl<'a> Activation<'a> {
-    pub fn run<T>(level: &'a Plugins, host: &'a mut dyn Host, work: impl FnOnce(&Self) -> T) -> T {
+    pub fn run<T>(level: &'a Plugins, engine: Engine<'a>, work: impl FnOnce(&Self) -> T) -> T {
+        // SAFETY: the thread-local has no destructor, so it outlasts every call on this thread.
+        let current = unsafe { &*CURRENT.with(ptr::from_ref) };
         let activation = Self {
             level,
+            engine,
             hooked: level.hooked(),
             cells: &level.cells,
-            signatures: &SIGNATURES,
-            memory_base: level.module.data_base(),
-            memory_mask: level.module.data().len().wrapping_sub(1),
-            host: RefCell::new(host),
+            signatures: &level.dialect.signatures,
+            memory_base: level.memory.start,
+            memory_mask: level.memory.len().wrapping_sub(1),
             escape: Cell::new(ptr::null_mut()),
             failure: RefCell::new(None),
+            current,
         };
-        with_running(ptr::from_ref(&activation).cast(), || work(&activation))
+        with_value(&level.visits, level.visits.get() + 1, || {
+            with_value(&current.visit, ptr::from_ref(&activation).cast(), || work(&activation))
+        })
     }
 
-    /// Whether this thread is somewhere inside a visit.
-    pub fn is_running() -> bool {
-        !RUNNING.get().is_null()
-    }
-
-    /// Gives `work` the innermost visit, if this thread is in one.
+    /// Gives `work` the innermost visit, or else a new one to the level that stands by.
+    #[inline(always)]
     pub(super) fn with_innermost<T>(work: impl FnOnce(&Activation<'_>) -> T) -> Option<T> {
-        // SAFETY: a pointer in `RUNNING` is that of a `run` further up this thread's stack.
-        unsafe { RUNNING.get().cast::<Activation<'_>>().as_ref() }.map(work)
+        let (visit, standby) = CURRENT.with(|it| (it.visit.get(), it.standby.get()));
+        // SAFETY: the first is that of a `run` further up this thread's stack, and whoever gave the
+        // second to `stand_by` vouched for it.
+        match unsafe { (visit.cast::<Activation<'_>>().as_ref(), standby.as_ref()) } {
+            (Some(visit), _) => Some(work(visit)),
+            (None, standby) => standby.map(|level| level.visit(work)),
+        }
     }
 
-    /// Lends out the engine. An engine that calls the game through [`Plugins::call`] starts a new
-    /// visit, with a loan of its own. One that calls the module directly could come back here while
-    /// this loan lasts, and gets an error.
+    /// Runs code of a foreign engine, which may never return.
+    #[inline(always)]
+    pub fn outside<T>(&self, work: impl FnOnce() -> T) -> T {
+        let visit = self.current.visit.replace(ptr::null());
+        let value = work();
+        self.current.visit.set(visit);
+        value
+    }
+
     #[inline]
-    pub fn with_engine<T>(&self, work: impl FnOnce(&mut Engine<'_>) -> Result<T>) -> Result<T> {
-        let Ok(mut host) = self.host.try_borrow_mut() else {
-            return Err(GameError::new("a plugin called the engine while the engine was in use"));
-        };
-        work(&mut Engine { module: &self.level.module, host: &mut **host })
+    pub fn numbers(&self) -> &'static Numbers {
+        &self.level.dialect.numbers
     }
 
     pub fn log(&self, severity: Severity, tag: &str, text: &[u8]) -> Result {
-        self.with_engine(|engine| self.level.log.write(engine, severity, tag, text))
+        self.level.log.write(self, severity, tag, text)
     }
 
     /// Logs a line of this layer's own.

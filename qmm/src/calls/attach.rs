@@ -34,7 +34,7 @@ pub(crate) fn prepare_attach(level: &Plugins, plugin: &Plugin, occasion: Occasio
         q3qmm_call_game_with as _,
     ]
     .map(address);
-    let memory = level.module.data_base().cast_signed();
+    let memory = level.memory.start.cast_signed();
     if let Some(own) = plugin.own_structs {
         // SAFETY: the plugin has given these addresses for just this, and interface 6:0 fixes the
         // two layouts. The shim's table is a constant.

@@ -1,15 +1,15 @@
-//! What a plugin calls: the engine, the game and the helpers. All of it arrives through `shim.c`.
+//! What a plugin calls: the engine, the game and the helpers. All of it arrives through `shim.c`, and
+//! so do the syscalls of a foreign engine's native game.
 
 use std::ffi::c_int;
 use std::ptr;
 
-use q3_abi::{GameCall, GameError, Result};
-use q3_vm::GAME_CALL_ARGS;
+use q3_abi::{GameError, Result};
 
 use super::escape::Escape;
 use super::routing::verdict;
 use super::{Activation, Args};
-use crate::engine::{number, pointer};
+use crate::engine::{Engine, pointer};
 use crate::helpers::Helper;
 use crate::log::Severity;
 
@@ -25,40 +25,71 @@ const GAME_LOG: c_int = -3;
 const ENGINE_WITH_ARRAY: c_int = -4;
 const GAME_WITH_ARRAY: c_int = -5;
 
-/// How many arguments each of the engine's game calls has.
-const GAME_CALL_COUNTS: [usize; GameCall::NAMES.len()] = [3, 1, 3, 1, 1, 1, 1, 1, 1, 0, 1];
-/// How many QMM passes on for a call that only the plugin and the mod know.
+/// How many arguments QMM passes on for a call that only the plugin and the mod know.
 const PRIVATE_CALL_COUNT: usize = 9;
 
 /// How the shim is to carry on.
 #[repr(C)]
 struct Outcome {
     value: isize,
-    has_failed: c_int,
+    status: Status,
     escape: Escape,
 }
 
-/// Runs a plugin's call. `key` is the call's number, or for a helper the plugin's id. A call from
-/// another thread, or from outside any visit, does nothing.
+#[repr(C)]
+enum Status {
+    Done,
+    Failed,
+    /// The call came from another thread, or from outside any visit.
+    Unserved,
+}
+
+/// Runs a plugin's call. `key` is the call's number, or for a helper the plugin's id.
 #[unsafe(no_mangle)]
 extern "C" fn q3qmm_dispatch(target: c_int, key: isize, args: &Args) -> Outcome {
-    let done = |value| Outcome { value, has_failed: 0, escape: ptr::null_mut() };
-    let outcome = Activation::with_innermost(|activation| {
+    // SAFETY: the arguments come from a plugin, which is trusted.
+    let outcome = answer(|visit| unsafe { visit.serve(target, key, args) });
+    outcome.unwrap_or_else(|| unserved(Helper::numbered(target).map_or(0, Helper::empty_answer)))
+}
+
+/// Runs a syscall of a foreign engine's native game.
+#[unsafe(no_mangle)]
+extern "C" fn q3qmm_route(number: c_int, args: &mut Args) -> Outcome {
+    // SAFETY: the arguments come from a native game, which is trusted.
+    answer(|visit| unsafe { visit.native_syscall(number, args) }).unwrap_or(unserved(0))
+}
+
+fn unserved(value: isize) -> Outcome {
+    Outcome { value, status: Status::Unserved, escape: ptr::null_mut() }
+}
+
+#[inline(always)]
+fn answer(work: impl FnOnce(&Activation<'_>) -> Result<isize>) -> Option<Outcome> {
+    Activation::with_innermost(|visit| {
         // The exports that this call enters have escapes of their own.
-        let escape = activation.escape.replace(ptr::null_mut());
-        // SAFETY: the arguments come from a plugin, which is trusted.
-        let result = unsafe { activation.serve(target, key, args) };
-        activation.escape.set(escape);
-        result.map(done).unwrap_or_else(|error| {
-            activation.failure.replace(Some(error));
-            activation.cells.verdict.set(verdict::ERROR);
-            Outcome { value: 0, has_failed: 1, escape }
-        })
-    });
-    outcome.unwrap_or_else(|| done(Helper::numbered(target).map_or(0, Helper::empty_answer)))
+        let escape = visit.escape.replace(ptr::null_mut());
+        let result = work(visit);
+        visit.escape.set(escape);
+        match result {
+            Ok(value) => Outcome { value, status: Status::Done, escape: ptr::null_mut() },
+            Err(error) => visit.fail(error),
+        }
+    })
 }
 
 impl Activation<'_> {
+    #[cold]
+    fn fail(&self, error: GameError) -> Outcome {
+        let escape = self.escape.get();
+        if let (Engine::Foreign(engine), true) = (&self.engine, escape.is_null()) {
+            let escape = ptr::from_ref(engine.prepare_error(error)).cast_mut().cast();
+            return Outcome { value: 0, status: Status::Done, escape };
+        }
+        self.failure.replace(Some(error));
+        self.cells.verdict.set(verdict::ERROR);
+        Outcome { value: 0, status: Status::Failed, escape }
+    }
+
     unsafe fn serve(&self, target: c_int, key: isize, args: &Args) -> Result<isize> {
         if let ENGINE_WITH_ARRAY | GAME_WITH_ARRAY = target {
             // SAFETY: the caller vouches for the array.
@@ -70,24 +101,16 @@ impl Activation<'_> {
             return Err(GameError::new(error));
         }
         self.level.nesting.set(depth + 1);
-        let own = (self.cells.verdict.get(), self.cells.chosen.get());
-        let result = match (target, key as i32) {
-            (ENGINE, number::ALL_WORDS) => self.all_words(),
-            (ENGINE, number) => {
-                // SAFETY: the caller vouches for the arguments.
-                self.with_engine(|engine| unsafe { engine.call(number, args) })
-                    .map(|it| it as isize)
+        // SAFETY: the caller vouches for the arguments.
+        let result = self.keeping_verdict(|| unsafe {
+            match (target, key as i32) {
+                (ENGINE, number) if number == self.numbers().all_words => self.all_words(),
+                (ENGINE, number) => self.call_engine(number, args),
+                (GAME, number) => self.if_game_is_ready(|| self.call_unhooked(number, args)),
+                (GAME_LOG, _) => self.write_game_log(args),
+                _ => Helper::numbered(target).map_or(Ok(0), |helper| self.help(helper, key, args)),
             }
-            (GAME, number) => self.if_game_is_ready(|| {
-                self.call_unhooked(number, &args.map(|word| word as i32 as isize)[..GAME_CALL_ARGS])
-            }),
-            // SAFETY: the caller vouches for the arguments.
-            (GAME_LOG, _) => unsafe { self.write_game_log(args) },
-            // SAFETY: the caller vouches for the arguments.
-            _ => Helper::numbered(target).map_or(Ok(0), |it| unsafe { self.help(it, key, args) }),
-        };
-        self.cells.verdict.set(own.0);
-        self.cells.chosen.set(own.1);
+        });
         self.level.nesting.set(depth);
         result
     }
@@ -96,11 +119,12 @@ impl Activation<'_> {
     /// `array` must be null, or point to as many arguments as the call has. No more are read, since
     /// it may end there.
     unsafe fn serve_array(&self, target: c_int, key: isize, array: isize) -> Result<isize> {
-        let number = key as i32 as usize;
-        let (target, count) = match target {
-            GAME_WITH_ARRAY => (GAME, *GAME_CALL_COUNTS.get(number).unwrap_or(&PRIVATE_CALL_COUNT)),
-            _ => (ENGINE, self.signatures.get(number).map_or(0, |it| it.count.into())),
+        let dialect = self.level.dialect;
+        let (target, calls) = match target {
+            GAME_WITH_ARRAY => (GAME, &dialect.game_calls),
+            _ => (ENGINE, &dialect.syscalls),
         };
+        let count = calls.parameters(key as i32).map_or(PRIVATE_CALL_COUNT, <[_]>::len);
         let mut args = Args::default();
         // SAFETY: the caller vouches for the array and for what it holds.
         unsafe {

@@ -3,36 +3,32 @@
 //! It is the file that the game opens for appending under the name in `g_log`. A plugin may be loaded
 //! after that, so the handle is noted whichever plugins there are.
 
-use q3_abi::{Arguments, Place, Result};
-use q3_vm::Call;
+use q3_abi::Result;
 
 use super::{Activation, Args};
-use crate::engine::{TEXT_SIZE, address, number, text_at};
-use crate::interface::Interface;
+use crate::engine::{TEXT_SIZE, address, pointer, text_at};
 
 /// The modes of `G_FS_FOPEN_FILE` that append, with and without a buffer.
 const APPEND_MODES: [i32; 2] = [2, 3];
 
-/// Whether this syscall can open or close the log.
-#[inline]
-pub(super) fn concerns(number: i32) -> bool {
-    Interface::HAS_FIRST && matches!(number, number::OPEN_FILE | number::CLOSE_FILE)
-}
-
 impl Activation<'_> {
-    /// Takes note of such a syscall, once it has run.
-    pub(super) fn follow_game_log(&self, call: &Call<'_>) -> Result {
-        let log = &self.level.game_log;
-        if call.number() == number::CLOSE_FILE {
-            log.set(log.get().filter(|&handle| handle != call.int(0)));
-        } else if APPEND_MODES.contains(&call.int(2)) {
-            // SAFETY: the syscall takes a cvar's name and a buffer.
-            let name = self.with_engine(|engine| unsafe {
-                engine.text::<TEXT_SIZE>(number::CVAR_TEXT, address(c"g_log".as_ptr()))
-            })?;
-            if call.text(0).is_some_and(|path| path.eq_ignore_ascii_case(&name)) {
-                let handle = call.bytes(1, size_of::<i32>()).and_then(|cells| Place::at(cells, 0));
-                log.set(handle.map(Place::get).filter(|&handle: &i32| handle > 0));
+    /// Takes note of a syscall that opens or closes a file, once it has run.
+    ///
+    /// # Safety
+    /// `args` must be right for the syscall.
+    pub(super) unsafe fn follow_game_log(&self, number: i32, args: &Args) -> Result {
+        let (log, numbers) = (&self.level.game_log, self.numbers());
+        if number == numbers.close_file {
+            log.set(log.get().filter(|&handle| handle != args[0] as i32));
+        } else if APPEND_MODES.contains(&(args[2] as i32)) && args[1] != 0 {
+            let cvar = address(c"g_log".as_ptr());
+            // SAFETY: the first syscall takes a cvar's name. The one that has run took a file's name
+            // and the place for its handle.
+            unsafe {
+                let name = self.engine_text::<TEXT_SIZE>(numbers.cvar_text, cvar)?;
+                if text_at(args[0]).eq_ignore_ascii_case(&name) {
+                    log.set(Some(pointer::<i32>(args[1]).read_unaligned()).filter(|&it| it > 0));
+                }
             }
         }
         Ok(())
@@ -51,6 +47,6 @@ impl Activation<'_> {
         };
         let args = [text, len, handle as isize];
         // SAFETY: the syscall takes bytes, their count and a handle.
-        Ok(self.with_engine(|engine| unsafe { engine.call(number::WRITE_FILE, &args) })? as isize)
+        unsafe { self.call_engine(self.numbers().write_file, &args) }
     }
 }

@@ -4,7 +4,7 @@
 //! hook in the same order. The last hook to override or supersede chooses the value that the caller
 //! gets. A hook gives its verdict in a cell that all plugins share, and reads the state of the call
 //! from three more. Calls nest, so all four must survive an inner call: `route` restores `highest`
-//! and `real`, and `serve` restores `verdict` and `chosen` around a plugin's own calls. In
+//! and `real`, and `keeping_verdict` restores the other two around a plugin's own calls. In
 //! interface 6 each call of a hook has a struct of its own instead.
 
 use std::cell::Cell;
@@ -14,13 +14,14 @@ use std::rc::Rc;
 use q3_abi::Result;
 use q3_vm::SYSCALL_ARGS;
 
+use super::Activation;
 use super::hook::Progress;
-use super::{Activation, game_call_name, syscall_name};
+use crate::Dialect;
 use crate::log::Severity;
 use crate::plugin::{Hooks, Plugin};
 
 /// The writable arguments that all hooks of one call share.
-pub(crate) type Args = [isize; SYSCALL_ARGS];
+pub type Args = [isize; SYSCALL_ARGS];
 
 /// A hook's verdicts. They are plain numbers because a plugin can write any.
 pub(super) mod verdict {
@@ -50,10 +51,12 @@ impl Side {
         }
     }
 
-    fn describe(self, number: i32) -> String {
+    fn describe(self, dialect: &Dialect, number: i32) -> String {
         match self {
-            Self::Game => format!("vmMain({})", game_call_name(number).to_string_lossy()),
-            Self::Syscall => format!("syscall({})", syscall_name(number).to_string_lossy()),
+            Self::Game => format!("vmMain({})", dialect.game_calls.name(number).to_string_lossy()),
+            Self::Syscall => {
+                format!("syscall({})", dialect.syscalls.name(number).to_string_lossy())
+            }
         }
     }
 }
@@ -120,11 +123,13 @@ impl Activation<'_> {
         unsafe { self.route(Route { plugins, side, number, weight: Some(1) }, &mut args, real) }
     }
 
-    /// Sends a game call through the hooks to the game.
-    pub fn call_game(&self, number: i32, args: Args) -> Result<isize> {
-        let real = |args: &Args| self.call_unhooked(number, args);
-        // SAFETY: hooked plugins are attached, and game calls carry no pointers.
-        unsafe { self.route_through(&self.hooked, (Side::Game, number), args, real) }
+    /// Runs `work` for a plugin whose hook may already have given its verdict.
+    pub fn keeping_verdict<T>(&self, work: impl FnOnce() -> T) -> T {
+        let own = (self.cells.verdict.get(), self.cells.chosen.get());
+        let value = work();
+        self.cells.verdict.set(own.0);
+        self.cells.chosen.set(own.1);
+        value
     }
 
     /// # Safety
@@ -212,7 +217,7 @@ impl Activation<'_> {
             MAX_COMPLAINTS => "; no more of its results are reported in this level",
             _ => return Ok(None),
         };
-        let (call, name) = (side.describe(number), &plugin.info.name);
+        let (call, name) = (side.describe(self.level.dialect, number), &plugin.info.name);
         self.say(severity, format!("{call}: Plugin \"{name}\" {fault}{ending}")).map(|()| None)
     }
 }

@@ -73,12 +73,13 @@ typedef struct escape {
 
 typedef struct {
     word value;
-    int has_failed;
+    enum { DONE, FAILED, UNSERVED } status;
     escape *way_out;
 } outcome;
 
 /* Defined in Rust. */
 outcome q3qmm_dispatch(int target, word key, const word *args);
+outcome q3qmm_route(int number, word *args);
 /* The syscall function of native games, from the vm crate. */
 word q3vm_syscall(word number, ...);
 
@@ -120,11 +121,21 @@ static word dispatch(int target, word key, const word *args) {
     if (result.way_out != NULL) {
         result.way_out->take(result.way_out);
     }
-    if (result.has_failed) {
+    if (result.status == FAILED) {
         /* This is a function that was planted in a native game, so it leaves as the game would. */
         q3vm_syscall(G_ERROR, "");
     }
     return result.value;
+}
+
+/* A syscall of a foreign engine's native game, with SYSCALL_ARGS words that the hooks may edit. While
+ * there is no level, and from other threads, it goes to `unhooked`. */
+word q3qmm_game_syscall(int number, word *args, word (*unhooked)(int, const word *)) {
+    outcome result = q3qmm_route(number, args);
+    if (result.way_out != NULL) {
+        result.way_out->take(result.way_out);
+    }
+    return result.status == UNSERVED ? unhooked(number, args) : result.value;
 }
 
 #define VARIADIC(name, target, count)                     \

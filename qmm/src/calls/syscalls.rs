@@ -9,18 +9,27 @@ use std::rc::Rc;
 
 use q3_abi::{Arguments, Result};
 use q3_vm::limits::MEMORY_TAIL;
-use q3_vm::{Call, Host, SYSCALL_ARGS};
+use q3_vm::{Call, Host, Module, SYSCALL_ARGS};
 
 use super::routing::Route;
-use super::signatures::Signature;
-use super::{Activation, Args, Side, game_log, lengths};
-use crate::engine::{address, number, pointer};
+use super::{Activation, Args, Side, lengths};
+use crate::Caller;
+use crate::dialect::Signature;
+use crate::engine::{Engine, address, ask_host, pointer};
 use crate::level::FIRST_FUNCTION_ID;
 use crate::plugin::Plugin;
 use crate::usage::SAMPLE_PERIOD;
 
 /// Calling a plugin's function makes a syscall with a number from here up.
 const FIRST_PLUGIN_TRAP: i32 = !FIRST_FUNCTION_ID;
+
+/// The C library of bytecode has the same numbers in every game.
+mod number {
+    pub const MEMSET: i32 = 100;
+    pub const MEMCPY: i32 = 101;
+    pub const STRNCPY: i32 = 102;
+    pub const SQRT: i32 = 106;
+}
 
 /// The host that sends every syscall through the hooks, for any kind of game.
 struct Hooked<'a, 'b>(&'a Activation<'b>);
@@ -32,16 +41,17 @@ impl Host for Hooked<'_, '_> {
     }
 }
 
-/// The host while no plugin is hooked. It goes straight to the engine, except to serve planted
+/// The host while q3ded has no plugin hooked. It goes straight to the engine, except to serve planted
 /// functions and to remember `G_LOCATE_GAME_DATA` and the game's log for a plugin that is loaded later.
 struct Unwatched<'a, 'b>(&'a Activation<'b>);
 
 impl Host for Unwatched<'_, '_> {
     fn syscall(&mut self, call: &Call<'_>) -> Result<i32> {
-        match call.number() {
-            number::LOCATE_GAME_DATA | FIRST_PLUGIN_TRAP.. => self.0.any_syscall(call),
-            number if game_log::concerns(number) => self.0.any_syscall(call),
-            _ => self.0.with_engine(|engine| engine.host.syscall(call)),
+        let is_plain =
+            call.number() < FIRST_PLUGIN_TRAP && !self.0.numbers().is_noted(call.number());
+        match &self.0.engine {
+            Engine::Host(host, _) if is_plain => ask_host(host, call),
+            _ => self.0.any_syscall(call),
         }
     }
 }
@@ -104,11 +114,10 @@ impl<Hooks: AsRef<[Rc<Plugin>]> + ?Sized> HookedBytecode<'_, '_, Hooks> {
 }
 
 impl Activation<'_> {
-    /// Calls the game. No hook sees that, but they do see the syscalls that it makes.
-    pub fn call_unhooked(&self, number: i32, args: &[isize]) -> Result<isize> {
-        let (module, plugins) = (&self.level.module, &*self.hooked);
-        let (visit, spare) = (self, Args::default());
-        let value = if plugins.is_empty() {
+    /// Calls a module's `vmMain`, with its syscalls going to the hooks.
+    pub(super) fn run_module(&self, module: &Module, number: i32, args: &[isize]) -> Result<isize> {
+        let (visit, plugins, spare) = (self, &*self.hooked, Args::default());
+        if plugins.is_empty() && matches!(self.engine, Engine::Host(..)) {
             module.call_raw(&mut Unwatched(self), number, args)
         } else if self.memory_base == 0 {
             module.call_raw(&mut Hooked(self), number, args)
@@ -116,13 +125,58 @@ impl Activation<'_> {
             module.call_raw(&mut HookedBytecode { visit, plugins, args: spare }, number, args)
         } else {
             module.call_raw(&mut HookedBytecode { visit, plugins, args: spare }, number, args)
-        };
-        self.check().and(value)
+        }
     }
 
     /// The same for a function inside a QVM.
-    pub fn call_function(&self, instruction: i32, args: &[i32]) -> Result<i32> {
-        self.level.module.call_function(&mut Hooked(self), instruction, args)
+    pub fn call_function(&self, module: &Module, instruction: i32, args: &[i32]) -> Result<i32> {
+        module.call_function(&mut Hooked(self), instruction, args)
+    }
+
+    /// A syscall of a foreign engine's native game. Hooks see its words as they came, whatever its
+    /// number, since such engines have calls that no table knows.
+    ///
+    /// # Safety
+    /// `args` must be right for the syscall.
+    #[inline(always)]
+    pub(super) unsafe fn native_syscall(&self, number: i32, args: &mut Args) -> Result<isize> {
+        let Engine::Foreign(engine) = self.engine else { return Ok(0) };
+        self.count_syscall();
+        let weight = self.take_sample();
+        let route = Route { plugins: &self.hooked, side: Side::Syscall, number, weight };
+        // SAFETY: hooked plugins are attached, and the caller vouches for the arguments.
+        unsafe {
+            let value = self.route(route, args, |args| {
+                self.keep_in_step(engine)?;
+                self.call_foreign(engine, Caller::NativeGame, number, args)
+            })?;
+            self.note(number, args).map(|()| value)
+        }
+    }
+
+    /// The weight of this syscall's time, if the count has run out.
+    #[inline(always)]
+    fn take_sample(&self) -> Option<u32> {
+        let until_sample = &self.level.until_sample;
+        (until_sample.get() == 0).then(|| {
+            until_sample.set(SAMPLE_PERIOD);
+            SAMPLE_PERIOD
+        })
+    }
+
+    /// Remembers what later plugins need of a syscall that has run.
+    ///
+    /// # Safety
+    /// `args` must be right for the syscall.
+    #[inline(always)]
+    unsafe fn note(&self, number: i32, args: &Args) -> Result {
+        if number == self.numbers().locate_game_data {
+            self.level.game_data.set(Some(*args));
+        } else if self.numbers().concerns_game_log(number) {
+            // SAFETY: the caller vouches for the arguments.
+            unsafe { self.follow_game_log(number, args) }?;
+        }
+        Ok(())
     }
 
     /// Says whether this syscall is one to be timed.
@@ -136,34 +190,23 @@ impl Activation<'_> {
     /// The general path, which serves any syscall from any kind of game.
     #[inline(never)]
     fn any_syscall(&self, call: &Call<'_>) -> Result<i32> {
-        let (number, level) = (call.number(), self.level);
-        let is_sample = level.until_sample.get() == 0;
-        if is_sample {
-            level.until_sample.set(SAMPLE_PERIOD);
-        }
+        let (number, weight) = (call.number(), self.take_sample());
         let Some(signature) = self.signature(number) else { return self.unknown_syscall(call) };
         let mut args = [0; SYSCALL_ARGS];
         match self.memory_base {
             0 => self.read_native(call, signature, &mut args)?,
             _ => {
                 self.read_bytecode(call, signature, &mut args);
-                lengths::confine(call, &mut args, signature.count.into())?;
+                let parameters = self.level.dialect.syscalls.parameters(number);
+                lengths::confine(call, &mut args, parameters.unwrap_or_default());
+                if number == self.numbers().locate_game_data {
+                    lengths::check_game_data(call, &mut args)?;
+                }
             }
         }
-        if number == number::LOCATE_GAME_DATA {
-            level.game_data.set(Some(args));
-        }
-        let value = self.route_syscall(
-            &self.hooked,
-            call,
-            &mut args,
-            is_sample.then_some(SAMPLE_PERIOD),
-            |_| None,
-        )?;
-        if game_log::concerns(number) {
-            // SAFETY: the engine has just been given the same arguments.
-            self.follow_game_log(&unsafe { call.with_host_args(&args) })?;
-        }
+        let value = self.route_syscall(&self.hooked, call, &mut args, weight, |_| None)?;
+        // SAFETY: the engine has just been given the same arguments.
+        unsafe { self.note(number, &args) }?;
         // These give back their destination, which the game knows by its own address.
         Ok(if matches!(number, number::MEMSET..=number::STRNCPY) { call.int(0) } else { value })
     }
@@ -254,10 +297,18 @@ impl Activation<'_> {
             if let Some(value) = shortcut(args) {
                 return Ok(value as isize);
             }
-            // SAFETY: each pointer is a native game's own, lies in the QVM's memory where the engine
-            // checks it, or was put there by a plugin.
-            let call = unsafe { call.with_host_args(args) };
-            Ok(self.with_engine(|engine| engine.host.syscall(&call))? as isize)
+            // SAFETY: each pointer is a native game's own, lies in the QVM's memory with its length
+            // checked, or was put there by a plugin.
+            unsafe {
+                match &self.engine {
+                    Engine::Host(host, _) => {
+                        Ok(ask_host(host, &call.with_host_args(args))? as isize)
+                    }
+                    Engine::Foreign(engine) => {
+                        self.call_foreign(*engine, Caller::Bytecode, call.number(), args)
+                    }
+                }
+            }
         };
         // SAFETY: hooked plugins are attached, and the arguments were read by the call's signature.
         Ok(unsafe { self.route(route, args, real) }? as i32)

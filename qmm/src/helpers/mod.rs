@@ -11,11 +11,10 @@ use serde_json::Value;
 
 pub(crate) use answers::Answers;
 
-use crate::calls::{Activation, Args, game_call_name, syscall_name};
-use crate::engine::{TEXT_SIZE, address, number, pointer, text_at};
+use crate::calls::{Activation, Args};
+use crate::engine::{TEXT_SIZE, address, pointer, text_at};
 use crate::log::{Severity, TAG};
 use crate::plugin::{Plugin, State};
-use crate::setup::GAME_CODE;
 
 pub(crate) const HELPER_COUNT: usize = 23;
 
@@ -63,30 +62,31 @@ impl Activation<'_> {
         let [a, b, c, d, ..] = *args;
         // SAFETY: each use below is of an argument that is a C string or null.
         let text = |word| unsafe { text_at(word) };
-        // SAFETY: each use passes on the arguments of a helper that takes what the syscall takes.
-        let engine = |number| self.with_engine(|it| unsafe { it.call(number, &[a, b, c]) });
-        // SAFETY: each use is of a syscall that takes the helper's argument and a buffer.
-        let engine_text =
-            |number| self.with_engine(|it| unsafe { it.text::<TEXT_SIZE>(number, a) });
+        // SAFETY: each use is of a syscall that takes the helper's arguments.
+        let copy_text = |number| unsafe { self.copy_engine_text(number, [a, b, c]) }.map(|()| 0);
+        // SAFETY: each use is of a syscall that takes the helper's argument and gives text.
+        let engine_text = |number| unsafe { self.engine_text::<TEXT_SIZE>(number, a) };
+        let (dialect, numbers) = (self.level.dialect, self.numbers());
         let answer = |text: &[u8]| self.answers().text(helper, text);
         Ok(match helper {
             Helper::Log if a == 0 => 0,
             Helper::Log => self.log_for(id, text(a), b as i32, text(c)).map(|()| 0)?,
             Helper::Format => answer(text(a)),
-            Helper::IsQvm => (self.level.module.data_base() != 0).into(),
-            Helper::SyscallName => address(syscall_name(a as i32).as_ptr()),
-            Helper::GameCallName => address(game_call_name(a as i32).as_ptr()),
+            Helper::IsQvm => (self.level.memory.start != 0).into(),
+            Helper::SyscallName => address(dialect.syscalls.name(a as i32).as_ptr()),
+            Helper::GameCallName => address(dialect.game_calls.name(a as i32).as_ptr()),
             Helper::CvarInt if text(a).is_empty() => 0,
-            Helper::CvarInt => engine(number::CVAR_INT)? as isize,
+            // SAFETY: the syscall takes a cvar's name.
+            Helper::CvarInt => unsafe { self.call_engine(numbers.cvar_int, &[a]) }? as i32 as isize,
             Helper::CvarText if text(a).is_empty() => answer(b""),
-            Helper::CvarText => answer(&engine_text(number::CVAR_TEXT)?),
-            Helper::GameCode => answer(GAME_CODE.as_bytes()),
+            Helper::CvarText => answer(&engine_text(numbers.cvar_text)?),
+            Helper::GameCode => answer(dialect.code.as_bytes()),
             Helper::GameFolder => answer(self.level.config.borrow().folders.game.as_bytes()),
             Helper::CopyWord | Helper::CopyConfigstring if b == 0 || c as i32 <= 0 => 0,
-            Helper::CopyWord => engine(number::WORD)? as isize,
-            Helper::CopyConfigstring => engine(number::READ_CONFIGSTRING)? as isize,
-            Helper::Word => answer(&engine_text(number::WORD)?),
-            Helper::Configstring => answer(&engine_text(number::READ_CONFIGSTRING)?),
+            Helper::CopyWord => copy_text(numbers.word)?,
+            Helper::CopyConfigstring => copy_text(numbers.read_configstring)?,
+            Helper::Word => answer(&engine_text(numbers.word)?),
+            Helper::Configstring => answer(&engine_text(numbers.read_configstring)?),
             Helper::InfoValue => answer(&info_value(text(a), text(b))),
             Helper::ConfigText
             | Helper::ConfigInt
@@ -96,20 +96,21 @@ impl Activation<'_> {
             Helper::Broadcast => self.deliver(id, None, [a, b, c])?,
             Helper::Send => self.deliver(id, Some(a), [b, c, d])?,
             Helper::RegisterFunction => self.level.register_function(id) as isize,
-            Helper::CallFunction if !self.level.module.has_function(a as i32) => 0,
             Helper::CallFunction => {
+                let module = self.level.module.as_ref().filter(|it| it.has_function(a as i32));
+                let Some(module) = module else { return Ok(0) };
                 let count = if c == 0 { 0 } else { (b as i32).max(0) as usize };
                 // SAFETY: the helper is given that many integers.
                 let arg = |index| unsafe { pointer::<i32>(c).add(index).read_unaligned() };
                 let args: Vec<i32> = (0..count).map(arg).collect();
-                self.if_game_is_ready(|| Ok(self.call_function(a as i32, &args)? as isize))?
+                self.if_game_is_ready(|| Ok(self.call_function(module, a as i32, &args)? as isize))?
             }
         })
     }
 
     /// `G_ARGS`.
     pub(crate) fn all_words(&self) -> Result<isize> {
-        let text = self.with_engine(|engine| engine.all_words())?;
+        let text = self.joined_words()?;
         Ok(self.answers().all_words(&text))
     }
 

@@ -7,14 +7,12 @@ use serde_json::{Map, Value};
 
 use super::folders::{CONFIG_NAME, Folders};
 use super::{keys, syntax};
+use crate::dialect::QUAKE3;
 use crate::log::Severity;
 use crate::{Error, PathError, Qmm};
 
 /// How many of a file's mistakes are named.
 const MAX_WARNINGS: usize = 20;
-
-/// The one game that this engine runs, in QMM's words.
-pub(crate) const GAME_CODE: &str = "Q3A";
 
 /// What the command line says. An empty value says nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,7 +28,8 @@ pub struct Flags {
 /// The QMM set-up of one level.
 #[derive(Debug)]
 pub struct Config {
-    pub(crate) folders: Folders,
+    /// Where its files are looked for.
+    pub folders: Folders,
     flags: Flags,
     path: Option<PathBuf>,
     keys: Map<String, Value>,
@@ -42,25 +41,32 @@ pub struct Config {
 pub(crate) type LastGood = Option<(PathBuf, Map<String, Value>)>;
 
 impl Qmm {
-    /// Reads the set-up, or gives `None` if there is neither a `qmm2.json` nor a flag. A file that
-    /// cannot be parsed keeps the values that it last had, if any, and is reported when the level
-    /// starts.
+    /// Reads q3ded's set-up, or gives `None` if there is neither a `qmm2.json` nor a flag.
     pub fn find_config(&self, folders: Folders, flags: Flags) -> Result<Option<Config>, Error> {
+        let config = self.read_config(folders, flags)?;
+        match config.chosen_game() {
+            Some(code) if !code.eq_ignore_ascii_case(QUAKE3) => {
+                Err(Error::OtherEngine(code.into()))
+            }
+            _ if config.path.is_none() && config.flags == Flags::default() => Ok(None),
+            _ => Ok(Some(config)),
+        }
+    }
+
+    /// Reads the set-up, which is empty if there is no `qmm2.json`. A file that cannot be parsed keeps
+    /// the values that it last had, if any, and is reported when the level starts.
+    pub fn read_config(&self, folders: Folders, flags: Flags) -> Result<Config, Error> {
         let name = if flags.config.is_empty() { CONFIG_NAME } else { &flags.config };
         let path = match folders.find_config(name) {
             Ok(path) => Some(path),
-            Err(PathError::NotFound(_)) if flags == Flags::default() => return Ok(None),
             Err(PathError::NotFound(_)) if flags.config.is_empty() => None,
             Err(cause) => return Err(Error::Config { name: name.into(), cause }),
         };
         let mut config = Config { folders, flags, path, keys: Map::new(), problems: Vec::new() };
-        config.load(&mut self.last_good.borrow_mut());
-        match config.choice(&config.flags.game, "game") {
-            Some(code) if !code.eq_ignore_ascii_case(GAME_CODE) => {
-                Err(Error::OtherEngine(code.into()))
-            }
-            _ => Ok(Some(config)),
+        if config.path.is_some() {
+            config.load(&mut self.last_good.borrow_mut());
         }
+        Ok(config)
     }
 }
 
@@ -95,7 +101,13 @@ impl Config {
         std::mem::take(&mut self.problems)
     }
 
-    pub(crate) fn path(&self) -> Option<&Path> {
+    /// The mistakes in the file.
+    pub fn problems(&self) -> impl Iterator<Item = &str> {
+        self.problems.iter().map(|(_, text)| text.as_str())
+    }
+
+    /// The file that was read, if there is one.
+    pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
 
@@ -120,6 +132,11 @@ impl Config {
         (!value.is_empty() && !value.eq_ignore_ascii_case("auto")).then_some(value)
     }
 
+    /// The code of the game that the operator has named.
+    pub fn chosen_game(&self) -> Option<&str> {
+        self.choice(&self.flags.game, "game")
+    }
+
     pub(super) fn chosen_game_file(&self) -> Option<&str> {
         self.choice(&self.flags.game_file, "mod")
     }
@@ -129,7 +146,7 @@ impl Config {
     }
 
     /// The config to run at the start of each level.
-    pub(crate) fn script(&self) -> Option<&str> {
+    pub fn script(&self) -> Option<&str> {
         Some(self.text("execcfg").unwrap_or("qmmexec.cfg")).filter(|name| !name.is_empty())
     }
 

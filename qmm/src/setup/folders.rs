@@ -36,17 +36,36 @@ pub struct Folders {
     pub base_paths: Vec<PathBuf>,
     /// The mod's folder in each of them, such as `baseq3`.
     pub game: String,
+    /// In another engine, the folder that holds the proxy. It comes before all others, and has the log.
+    pub proxy: Option<PathBuf>,
 }
 
 impl Folders {
-    fn roots(&self) -> impl Iterator<Item = &PathBuf> {
-        let others = self.base_paths.iter().filter(|root| **root != self.home_path);
-        [&self.home_path].into_iter().chain(others).filter(|root| !root.as_os_str().is_empty())
+    /// Each root, and the name of the mod's folder in it.
+    fn places(&self) -> Vec<(&Path, &Path)> {
+        let proxy =
+            self.proxy.as_deref().map(|folder| match folder.parent().zip(folder.file_name()) {
+                Some((root, name)) => (root, Path::new(name)),
+                None => (folder, Path::new("")),
+            });
+        let roots = [&self.home_path].into_iter().chain(&self.base_paths);
+        let mut places = Vec::from_iter(proxy);
+        for place in roots.map(|root| (root.as_path(), Path::new(&self.game))) {
+            if !place.0.as_os_str().is_empty() && !places.contains(&place) {
+                places.push(place);
+            }
+        }
+        places
     }
 
     /// The mod's folder in the home path, if there is a home path.
-    pub(crate) fn writable(&self) -> Option<PathBuf> {
+    fn in_home(&self) -> Option<PathBuf> {
         (!self.home_path.as_os_str().is_empty()).then(|| self.home_path.join(&self.game))
+    }
+
+    /// The folder of the log.
+    pub(crate) fn writable(&self) -> Option<PathBuf> {
+        self.proxy.clone().or_else(|| self.in_home())
     }
 
     /// The files that `name` can mean, best first. There is at least one.
@@ -63,8 +82,10 @@ impl Folders {
             vec![name.into()]
         } else {
             // A config that was written on Windows works elsewhere too.
-            let inside = without_dots(&Path::new(&self.game).join(name.replace('\\', "/")))?;
-            self.roots().map(|root| root.join(&inside)).collect()
+            let name = name.replace('\\', "/");
+            let inside =
+                |(root, game): (&Path, &Path)| Ok(root.join(without_dots(&game.join(&name))?));
+            self.places().into_iter().map(inside).collect::<Result<_, _>>()?
         };
         let found: Vec<_> = tried.iter().filter_map(|path| file_at(path)).collect();
         if found.is_empty() { Err(PathError::NotFound(tried)) } else { Ok(found) }
@@ -73,10 +94,12 @@ impl Folders {
     /// A warning about a file that seems meant as `qmm2.json`, for when there is none. The file is
     /// never read, because a mod could have written it.
     pub fn misnamed_config(&self) -> Option<String> {
-        let files = || self.roots().flat_map(|root| files_in(&root.join(&self.game)));
+        let files =
+            || self.places().into_iter().flat_map(|(root, game)| files_in(&root.join(game)));
         let Some(path) = files().find(|path| WRONG_NAMES.contains(&file_name(path).as_str()))
         else {
-            let mut everywhere = files().chain(self.roots().flat_map(|root| files_in(root)));
+            let mut everywhere =
+                files().chain(self.places().into_iter().flat_map(|(root, _)| files_in(root)));
             let path = everywhere.find(|path| file_name(path) == FIRST_CONFIG_NAME)?;
             return Some(format!(
                 "{} is not read; to use its plugins, list them in a {CONFIG_NAME} in the mod's folder",
@@ -124,7 +147,7 @@ impl Folders {
     }
 
     fn is_in_home(&self, path: &Path) -> bool {
-        let Some(game) = self.writable() else { return false };
+        let Some(game) = self.in_home() else { return false };
         let homes = [resolved(&self.home_path), resolved(&game)];
         path.ancestors().any(|folder| homes.contains(&resolved(folder)))
     }

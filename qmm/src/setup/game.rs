@@ -12,7 +12,7 @@ use q3_base::{BYTECODE_NAME, ByteSlice, LIBRARY_NAMES};
 use super::{Config, Folders};
 use crate::Error;
 
-/// Only the proxy's file has all of these strings: it exports a game's entry point, and it also
+/// Only a proxy's file has all of these strings: it exports a game's entry point, and it also
 /// looks up the exports of plugins.
 const PROXY_MARKS: [&str; 4] = ["dllEntry\0", "QMM_Query\0", "QMM_Attach\0", "qmm_version\0"];
 
@@ -44,10 +44,19 @@ impl Config {
 
     /// The same for a platform that gives a native game these names.
     pub fn game_files_named(&self, names: &[&str]) -> Result<Vec<GameFile>, Error> {
+        self.game_files_of(Some(BYTECODE_NAME), names)
+    }
+
+    /// The same for any game, given the usual name of its QVM if it has one.
+    pub fn game_files_of(
+        &self,
+        bytecode: Option<&str>,
+        names: &[&str],
+    ) -> Result<Vec<GameFile>, Error> {
         let Some(name) = self.chosen_game_file() else {
             let libraries = self.folders.game_libraries(names).into_iter().map(GameFile::Library);
-            let bytecode = GameFile::Searched(BYTECODE_NAME.into());
-            return Ok([bytecode].into_iter().chain(libraries).collect());
+            let bytecode = bytecode.map(|name| GameFile::Searched(name.into()));
+            return Ok(bytecode.into_iter().chain(libraries).collect());
         };
         let refused = |cause| Error::Game { name: name.into(), cause };
         if !ends_with_folded(name.as_bytes(), b".qvm") {
@@ -72,7 +81,7 @@ impl Folders {
     }
 }
 
-/// Whether `library` is the original QMM posing as the game. None of its code is run.
+/// Whether `library` is QMM's proxy or ours, posing as the game. None of its code is run.
 pub fn is_proxy(library: &Path) -> bool {
     std::fs::read(library).is_ok_and(|file| PROXY_MARKS.iter().all(|it| file.contains_str(it)))
 }

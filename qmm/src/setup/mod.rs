@@ -7,7 +7,7 @@ mod game;
 mod keys;
 mod syntax;
 
+pub(crate) use config::LastGood;
 pub use config::{Config, Flags};
-pub(crate) use config::{GAME_CODE, LastGood};
 pub use folders::Folders;
 pub use game::{GameFile, is_proxy};

@@ -169,6 +169,7 @@ impl Rig {
             home_path: self.path("home"),
             base_paths: vec![self.path("base")],
             game: "mod".into(),
+            proxy: None,
         }
     }
 

@@ -145,6 +145,7 @@ pub fn qmm_folders(layout: &Layout) -> Folders {
         home_path: layout.home_path.clone(),
         base_paths: layout.base_paths.clone(),
         game: String::from_utf8_lossy(layout.current_game()).into(),
+        proxy: None,
     }
 }
 
@@ -152,7 +153,7 @@ pub fn is_for(platform: Platform, library: &Path) -> bool {
     Platform::of_library(library) == Some(platform)
 }
 
-/// `library`, unless it is the original QMM posing as the game: then the game that it replaced.
+/// `library`, unless it is a QMM proxy posing as the game: then the game that it replaced.
 fn behind_proxy(library: PathBuf) -> Option<File> {
     if !q3_qmm::is_proxy(&library) {
         return Some(File::Library(library));

@@ -1,15 +1,15 @@
 //! A QVM's address space.
 //!
 //! ```text
-//! | header | data, literals | zeroed ...     | stack | tail |
+//! | header | data, literals | zeroed ...     | stack | tail | zeros |
 //!          0                                        size
 //! ```
 //!
 //! The size is a power of two and every address is masked with it, so a wild pointer wraps around
 //! instead of trapping; some mods rely on that. An access that starts near the end runs on into the
 //! tail, which on Linux is a second mapping of the first pages and so wraps around as well. The
-//! header belongs to the JIT, and no guest address reaches it. Pages cost nothing until
-//! they are touched.
+//! header belongs to the JIT, and no guest address reaches it. Nor does one reach the zeros,
+//! which end any C string that native code reads here. Pages cost nothing until they are touched.
 
 use std::cell::Cell;
 use std::io;
@@ -47,7 +47,7 @@ impl Memory {
         let size = (needed as usize).next_power_of_two();
         let refused =
             |error: io::Error| BytecodeError::OutOfMemory { size, reason: error.to_string() };
-        let mapping = MmapMut::map_anon(MARGIN + size + MARGIN).map_err(refused)?;
+        let mapping = MmapMut::map_anon(MARGIN + size + 2 * MARGIN).map_err(refused)?;
         // Huge pages would make sparse arrays resident. A kernel without them refuses the advice.
         #[cfg(target_os = "linux")]
         let _ = mapping.advise(memmap2::Advice::NoHugePage);
@@ -141,7 +141,7 @@ impl Memory {
     pub fn starting_at(&self, address: u32) -> &[Cell<u8>] {
         let offset = address & self.mask;
         let len = (self.mask - offset) as usize + 1 + MARGIN;
-        // SAFETY: the masked offset is below the size, so the range ends where the mapping does.
+        // SAFETY: the masked offset is below the size, so the range ends where the tail does.
         // The mapping is readable, writable and never borrowed as anything but cells.
         unsafe { std::slice::from_raw_parts(self.base().add(offset as usize).cast(), len) }
     }
@@ -193,7 +193,7 @@ impl Memory {
     }
 
     #[inline]
-    fn write(&self, address: u32, bytes: &[u8]) {
+    pub fn write(&self, address: u32, bytes: &[u8]) {
         self.starting_at(address).iter().zip(bytes).for_each(|(cell, &byte)| cell.set(byte));
     }
 }

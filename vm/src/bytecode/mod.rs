@@ -101,11 +101,7 @@ impl Machine {
             0 => 0,
             _ => self.functions().starting_at(instruction).ok_or(Trap::BadCall(instruction))?,
         };
-        if level.is_outermost() {
-            self.budget.restart();
-            self.free_stack.set(self.memory.stack_top());
-        }
-        let free_stack = self.free_stack.get();
+        let free_stack = self.begin(level);
         let frame = self.frame_below(free_stack, FIRST_ARGUMENT as usize + size_of_val(args))?;
         for (&arg, address) in args.iter().zip((frame + FIRST_ARGUMENT..).step_by(4)) {
             self.memory.store(Width::Word, address, arg);
@@ -116,6 +112,33 @@ impl Machine {
         let result = unsafe { self.program.run(entry) };
         self.free_stack.set(free_stack);
         result.map_err(|stopped| self.with_trace(stopped))
+    }
+
+    /// Keeps a copy of `bytes` on the stack while `work` runs.
+    pub fn with_copy<T>(
+        &self,
+        level: &Level<'_>,
+        bytes: &[u8],
+        work: impl FnOnce(i32) -> Result<T>,
+    ) -> Result<T> {
+        let free_stack = self.begin(level);
+        let address =
+            self.frame_below(free_stack, bytes.len().next_multiple_of(size_of::<i32>()))?;
+        self.memory.write(address, bytes);
+        self.free_stack.set(address);
+        let result = work(address as i32);
+        self.free_stack.set(free_stack);
+        result
+    }
+
+    /// Gives the address below which a call may use the stack.
+    #[inline]
+    fn begin(&self, level: &Level<'_>) -> u32 {
+        if level.is_outermost() {
+            self.budget.restart();
+            self.free_stack.set(self.memory.stack_top());
+        }
+        self.free_stack.get()
     }
 
     #[cold]
