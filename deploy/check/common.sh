@@ -69,7 +69,7 @@ write_bytecode() {
 write_32_bit_mod() {
     local files=${XDG_CACHE_HOME:-$HOME/.cache}/q3ded-cross/openarena-i386
     scripts/install-packages libc6-i386 lib32gcc-s1
-    scripts/unpack-i386 "$files" openarena-server
+    scripts/unpack i386 "$files" openarena-server
     install -D -m 644 "$files/usr/lib/openarena-server/baseoa/qagamex86.so" "$1/qagamei386.so"
 }
 

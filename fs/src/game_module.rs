@@ -16,7 +16,8 @@ use crate::search::in_folder;
 use crate::{Error, FileSystem, Layout, Location, Source, Warning, names};
 
 pub(crate) const BYTECODE: &str = "vm/qagame.qvm";
-const STUB_MAGIC: &[u8] = b"NTVE";
+/// How Debian's stub for a QVM starts.
+pub const STUB_MAGIC: &[u8] = b"NTVE";
 
 /// The game's code.
 #[derive(Debug)]

@@ -29,7 +29,7 @@ pub use checksum::{BlockChecksum, block_checksum};
 pub use downloads::{Download, DownloadRefusal, Downloads};
 pub use error::{Error, Warning};
 pub use game_files::{GameFiles, Handle, MAX_HANDLES, OpenMode, Opened, Origin};
-pub use game_module::GameModule;
+pub use game_module::{GameModule, STUB_MAGIC};
 pub use home::{Home, HomeFolder};
 pub use layout::{Layout, PRIVATE_FOLDER};
 pub use listing::{Mod, PackedList};

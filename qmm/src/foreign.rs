@@ -94,17 +94,12 @@ impl ForeignLevel {
         Activation::run(&self.plugins, Engine::Foreign(&*self.engine), work)
     }
 
-    /// Opens the log with these lines, and attaches the plugins. It is an error only if one ends
+    /// Opens the log and attaches the plugins. It is an error only if one ends
     /// the game. From now on, calls that come from inside the engine are served too.
-    pub fn start(self: Pin<&Self>, notes: &[String], warnings: &[String]) -> Result {
+    pub fn start(self: Pin<&Self>) -> Result {
         // SAFETY: the level is pinned, and stands down when it is dropped.
         unsafe { stand_by(&*self, true) };
-        self.visit(|visit| {
-            visit.open_log()?;
-            warnings.iter().try_for_each(|line| visit.say(Severity::Warning, line))?;
-            notes.iter().try_for_each(|line| visit.say(Severity::Info, line))?;
-            visit.start_level()
-        })
+        self.visit(|visit| visit.start_level())
     }
 
     /// Calls the game through the hooks.
@@ -179,7 +174,7 @@ impl Activation<'_> {
         self.outside(|| unsafe { engine.syscall(caller, number, args) })
     }
 
-    /// Passes on a native game's variables. This comes before each syscall, and after each game call.
+    /// Passes on a native game's variables. This comes before each syscall, and around each game call.
     #[inline]
     pub(crate) fn keep_in_step(&self, engine: &dyn ForeignEngine) -> Result {
         engine.keep_in_step().map_or(Ok(()), |args| self.show_game_data(args))

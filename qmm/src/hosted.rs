@@ -21,7 +21,7 @@ impl Qmm {
         host: &mut dyn Host,
     ) -> Result<Plugins> {
         let plugins = Plugins::new(self, config, Dialect::quake3(), Game::Module(module), trust);
-        match plugins.visit(host, |visit| visit.open_log().and_then(|()| visit.start_level())) {
+        match plugins.visit(host, |visit| visit.start_level()) {
             Ok(()) => Ok(plugins),
             Err(error) => {
                 plugins.stop(host);

@@ -1,6 +1,7 @@
 //! The plugins of one level. Each level, and each restart of one, loads them all afresh.
 
 use std::cell::{Cell, RefCell};
+use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
@@ -27,6 +28,15 @@ pub enum Game {
     Module(Rc<Module>),
     /// The library that [`crate::ForeignEngine::call_game`] calls.
     Foreign(PathBuf),
+}
+
+impl fmt::Display for Game {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Module(module) => write!(f, "{module:?}"),
+            Self::Foreign(path) => write!(f, "{} (native)", path.display()),
+        }
+    }
 }
 
 /// The plugins around one running game.
@@ -75,9 +85,10 @@ impl Plugins {
         game: Game,
         trust: NativeTrust,
     ) -> Self {
-        let (game_name, module) = match game {
-            Game::Module(module) => (format!("{module:?}"), Some(module)),
-            Game::Foreign(path) => (format!("{} (native)", path.display()), None),
+        let game_name = game.to_string();
+        let module = match game {
+            Game::Module(module) => Some(module),
+            Game::Foreign(_) => None,
         };
         let memory =
             module.as_ref().map_or(0..0, |it| it.data_base()..it.data_base() + it.data().len());
@@ -171,17 +182,12 @@ impl Plugins {
 }
 
 impl Activation<'_> {
-    pub(crate) fn open_log(&self) -> Result {
-        let level = self.level;
-        let folder = level.config.borrow().folders.writable();
-        match folder.map(|folder| level.log.open(&folder)) {
-            Some(Err(problem)) => self.say(Severity::Warning, problem),
-            _ => Ok(()),
-        }
-    }
-
     pub(crate) fn start_level(&self) -> Result {
         let level = self.level;
+        let folder = level.config.borrow().folders.writable();
+        if let Some(Err(problem)) = folder.map(|folder| level.log.open(&folder)) {
+            self.say(Severity::Warning, problem)?;
+        }
         let wanted = level.qmm.wanted(&level.config.borrow());
         let problems = level.config.borrow_mut().take_problems();
         problems.into_iter().try_for_each(|(severity, text)| self.say(severity, text))?;

@@ -29,7 +29,7 @@ mod plugin;
 mod setup;
 mod usage;
 
-pub use calls::Args;
+pub use calls::{Args, forget_visits};
 pub use changes::Qmm;
 pub use command::{Authority, changes_plugins};
 pub use dialect::{CallInfo, Dialect, Parameter};

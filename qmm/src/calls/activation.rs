@@ -72,6 +72,14 @@ pub(crate) fn without_engine<T>(work: impl FnOnce() -> T) -> T {
     })
 }
 
+/// Forgets the calls that are under way on this thread, which a jump is about to leave after a panic.
+pub fn forget_visits() {
+    CURRENT.with(|Current { visit, standby }| {
+        visit.set(ptr::null());
+        standby.set(ptr::null());
+    });
+}
+
 /// Has a level stand by, or stand down.
 ///
 /// # Safety

@@ -5,6 +5,7 @@ use std::ffi::c_int;
 use std::ptr;
 
 use q3_abi::{GameError, Result};
+use q3_vm::SYSCALL_ARGS;
 
 use super::escape::Escape;
 use super::routing::verdict;
@@ -124,7 +125,9 @@ impl Activation<'_> {
             GAME_WITH_ARRAY => (GAME, &dialect.game_calls),
             _ => (ENGINE, &dialect.syscalls),
         };
-        let count = calls.parameters(key as i32).map_or(PRIVATE_CALL_COUNT, <[_]>::len);
+        let count = calls.get(key as i32).map_or(PRIVATE_CALL_COUNT, |call| {
+            call.parameters.as_ref().map_or(SYSCALL_ARGS, Vec::len)
+        });
         let mut args = Args::default();
         // SAFETY: the caller vouches for the array and for what it holds.
         unsafe {

@@ -52,6 +52,7 @@ impl Activation<'_> {
                     let value = unsafe { escape::enter(function, &words, &self.escape) };
                     self.check().map(|()| value)
                 };
+                self.keep_in_step(*engine)?;
                 // SAFETY: the caller vouches for the arguments.
                 let value = unsafe { engine.call_game(number, args, &enter) }?;
                 self.keep_in_step(*engine).map(|()| value)

@@ -17,6 +17,7 @@ mod lengths;
 mod routing;
 mod syscalls;
 
+pub use activation::forget_visits;
 pub(crate) use activation::{Activation, stand_by, without_engine};
 pub(crate) use attach::prepare_attach;
 pub use routing::Args;

@@ -101,6 +101,12 @@ impl Config {
         std::mem::take(&mut self.problems)
     }
 
+    /// Adds to what is logged when the level starts.
+    pub fn add_notes(&mut self, note: String, warnings: Vec<String>) {
+        self.problems.insert(0, (Severity::Info, note));
+        self.problems.extend(warnings.into_iter().map(|text| (Severity::Warning, text)));
+    }
+
     /// The mistakes in the file.
     pub fn problems(&self) -> impl Iterator<Item = &str> {
         self.problems.iter().map(|(_, text)| text.as_str())
@@ -137,7 +143,8 @@ impl Config {
         self.choice(&self.flags.game, "game")
     }
 
-    pub(super) fn chosen_game_file(&self) -> Option<&str> {
+    /// The game's file, if the operator has named one.
+    pub fn chosen_game_file(&self) -> Option<&str> {
         self.choice(&self.flags.game_file, "mod")
     }
 

@@ -41,21 +41,21 @@ type Run = fn(&Program, Measure) -> Result<Figures>;
 pub struct Load {
     pub name: &'static str,
     pub run: Run,
-    /// Whether it uses a feature that the other servers lack.
-    needs_q3ded: bool,
+    /// Whether a server has the features that it uses.
+    is_suited: fn(&Program) -> bool,
 }
 
 impl Load {
     const fn new(name: &'static str, run: Run) -> Self {
-        Self { name, run, needs_q3ded: false }
+        Self { name, run, is_suited: |_| true }
     }
 
     const fn of_q3ded(name: &'static str, run: Run) -> Self {
-        Self { name, run, needs_q3ded: true }
+        Self { name, run, is_suited: Program::is_q3ded }
     }
 
     pub fn suits(&self, program: &Program) -> bool {
-        !self.needs_q3ded || program.is_q3ded()
+        (self.is_suited)(program)
     }
 }
 
@@ -78,7 +78,11 @@ pub const LOADS: [Load; 11] = [
     Load::new("Empty, am_thornish", empty),
     Load::new("Launch, wrackdm17", launch),
     Load::new("Change to am_thornish", change_map),
-    Load::of_q3ded("Idle plugin, 16 bots, wrackdm17", idle_plugin),
+    Load {
+        name: "Idle plugin, 16 bots, wrackdm17",
+        run: idle_plugin,
+        is_suited: |it| it.is_q3ded() || it.proxy.is_some(),
+    },
     Load::of_q3ded("HTTP, no downloads", |it, measure| downloads(it, measure, 0)),
     Load::of_q3ded("HTTP, eight downloads", |it, measure| downloads(it, measure, 8)),
 ];
@@ -174,8 +178,12 @@ fn idle_plugin(program: &Program, measure: Measure) -> Result<Figures> {
     fs::write(&plugin, q3_qmm_fixtures::library("idle"))?;
     fs::write(&config, format!("{{ \"plugins\": [{plugin:?}] }}"))?;
     let cpu = |program| bots(program, measure, SMALL_MAP, 16).map(|mut it| it.swap_remove(0));
-    let hooked = program.with(&format!("--qmm_config {}", config.display()));
-    let ((name, without), (_, with)) = (cpu(program)?, cpu(&hooked)?);
+    let plain = Program { proxy: None, ..program.clone() };
+    let hooked = match program.proxy {
+        Some(_) => program.clone(),
+        None => program.with(&format!("--qmm_config {}", config.display())),
+    };
+    let ((name, without), (_, with)) = (cpu(&plain)?, cpu(&hooked)?);
     Ok(vec![
         (format!("{name} without"), without),
         (format!("{name} with"), with),

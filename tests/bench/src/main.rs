@@ -27,7 +27,7 @@ struct Options {
     /// The server that the others are compared with, in the form of a peer [default: q3ded].
     #[arg(long)]
     own: Option<String>,
-    /// A server to compare with: its path, then any native game (.so) and + commands of its own.
+    /// A server to compare with: its path, then any qmm=PROXY, native game (.so) and + commands.
     #[arg(long = "peer", default_value = q3_testkit::IOQ3DED)]
     peers: Vec<String>,
     /// How often each server runs each load.

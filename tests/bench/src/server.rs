@@ -43,6 +43,8 @@ pub struct Program {
     pub path: PathBuf,
     /// A library that it runs in place of the bytecode.
     pub native_game: Option<String>,
+    /// A QMM that it runs the game through, with a plugin that does nothing.
+    pub proxy: Option<String>,
     pub commands: Vec<String>,
 }
 
@@ -50,8 +52,9 @@ impl Program {
     pub fn parse(text: &str) -> Self {
         let mut words = text.split_whitespace().map(String::from).peekable();
         let path = words.next().unwrap_or_default().into();
+        let proxy = words.next_if(|word| word.starts_with("qmm=")).map(|word| word[4..].into());
         let native_game = words.next_if(|word| word.ends_with(".so"));
-        Self { path, native_game, commands: words.collect() }
+        Self { path, native_game, proxy, commands: words.collect() }
     }
 
     /// The same with more commands, which its own can overrule.
@@ -72,7 +75,9 @@ impl Program {
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let native = if self.native_game.is_some() { " (native game)" } else { "" };
-        write!(f, "{}{native}", [&[self.name()], &self.commands[..]].concat().join(" "))
+        let proxy = self.proxy.as_ref().and_then(|path| path.rsplit('/').next());
+        let proxy = proxy.map_or(String::new(), |name| format!(" through {name}"));
+        write!(f, "{}{native}{proxy}", [&[self.name()], &self.commands[..]].concat().join(" "))
     }
 }
 
@@ -98,12 +103,19 @@ impl Server {
         command.args(SETTINGS.iter().flat_map(|(name, value)| ["+set", name, value]));
         command.args(["+set", base_game, BASEOA, "+set", "sv_fps", &frame_rate.to_string()]);
         command.args(["+set", "fs_homepath"]).arg(home.path()).env("HOME", home.path());
-        if let Some(library) = &program.native_game {
+        if let Some(library) = program.proxy.as_ref().or(program.native_game.as_ref()) {
             let file = fs::read(library).map_err(|cause| format!("{library}: {cause}"))?;
             let is_32_bit = file.starts_with(b"\x7fELF\x01");
             let processor = if is_32_bit { "x86" } else { std::env::consts::ARCH };
             fs::write(home.path().join(format!("bench/qagame{processor}.so")), file)?;
             command.args(["+set", "vm_game", "0"]);
+        }
+        if program.proxy.is_some() {
+            let game = program.native_game.as_ref().map(std::path::absolute).transpose()?;
+            let game = game.unwrap_or("auto".into());
+            let config = format!(r#"{{ "game": "Q3A", "mod": {game:?}, "plugins": ["idle.so"] }}"#);
+            fs::write(home.path().join("bench/qmm2.json"), config)?;
+            fs::write(home.path().join("bench/idle.so"), q3_qmm_fixtures::library("idle"))?;
         }
         command.args(&program.commands).args(["+map", map]);
         command.stdin(Stdio::piped()).stdout(log.try_clone()?).stderr(log);
@@ -117,6 +129,13 @@ impl Server {
         };
         server.await_map(map, Duration::from_millis(1))?;
         server.start_up = launch.elapsed();
+        if program.proxy.is_some() {
+            // An engine that cannot load the proxy would run the QVM itself.
+            let log = fs::read_to_string(server.home.path().join("bench/qmm2.log"));
+            if !log.is_ok_and(|log| log.contains("loaded 1 plugin")) {
+                return Err("the proxy did not load its plugin".into());
+            }
+        }
         Ok(server)
     }
 
