@@ -4,6 +4,7 @@
 //! gives each one its player's commands and view. A recorder loses nothing and has no rate.
 
 mod commands;
+mod encoder;
 mod name;
 mod recorder;
 
@@ -28,7 +29,8 @@ use q3_server::{
 };
 use tracing::{info, warn};
 
-pub use name::is_demo_name;
+pub use encoder::Encoder;
+pub use name::{is_demo_name, name_start};
 use recorder::Recorder;
 use settings::{SV_AUTO_RECORD, SV_AUTO_RECORD_LIMIT};
 
@@ -164,14 +166,15 @@ impl Onlooker for Demos {
             !self.people.is_empty() && env.cvars.get(SV_AUTO_RECORD)
                 || self.wishes.values().any(|wish| *wish != Wish::Stop)
         };
-        let bases = self.recorders.values().map(|it| it.last_frame().unwrap_or(FrameNum::MAX));
+        let bases =
+            self.recorders.values().map(|it| it.encoder.last_frame().unwrap_or(FrameNum::MAX));
         bases.min().or_else(|| may_start().then_some(FrameNum::MAX))
     }
 
     fn see(&mut self, frame: &mut Frame<'_>) {
         for (slot, command) in frame.commands() {
             if let Some(recorder) = self.recorders.get_mut(slot) {
-                recorder.note(command);
+                recorder.encoder.note(command);
             }
         }
         for player in frame.players() {

@@ -18,13 +18,17 @@ pub fn file_name(
     protocol: i32,
 ) -> String {
     format!(
-        "{}_{}_{:02}_{}.{}",
-        date.format("%Y%m%d-%H%M%S"),
-        safe(map, MAX_MAP_LEN, "map"),
+        "{}_{:02}_{}.{}",
+        name_start(date, map),
         slot.index(),
         safe(player, MAX_PLAYER_LEN, "player"),
         q3_net::demo::extension(protocol),
     )
+}
+
+/// The date, the time and the map, with which the name of every recording starts.
+pub fn name_start(date: NaiveDateTime, map: &[u8]) -> String {
+    format!("{}_{}", date.format("%Y%m%d-%H%M%S"), safe(map, MAX_MAP_LEN, "map"))
 }
 
 /// Whether the server could have given a demo this file name.

@@ -54,6 +54,12 @@ impl FileSystem {
         }
     }
 
+    /// References the pk3s with this checksum, and says whether there is one.
+    pub fn reference_by_checksum(&self, checksum: i32) -> bool {
+        let paks = self.paks().iter().filter(|pak| pak.checksum() == checksum);
+        paks.map(|pak| pak.set_referenced(true)).count() > 0
+    }
+
     /// Keeps pk3s off the referenced list and so from being downloaded. `names` holds words such
     /// as `baseq3/music`, with or without `.pk3`.
     pub fn set_excluded(&mut self, names: impl AsRef<[u8]>) {

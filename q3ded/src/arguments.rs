@@ -9,8 +9,9 @@ use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser};
+use clap::{ArgGroup, CommandFactory, Parser};
 use q3_base::{BString, ByteSlice, Words};
+use q3_tv::Stamp;
 
 const COMMANDS_HELP: &str = "\
 Commands:
@@ -22,13 +23,17 @@ Environment:
   Q3_<NAME> gives the setting NAME a value (Q3_SV_HOSTNAME), and Q3_<NAME>_FILE reads
   it from a file. These win over configs, and the command line wins over them.";
 
+/// Clap lets a flag go without one that it requires, if that would conflict with another.
+const NOT_EXPORT: [&str; 5] = ["check", "health", "compile_aas", "relay", "replay"];
+
 /// A Quake III Arena dedicated server
 #[derive(Debug, Default, Parser)]
 #[command(
     name = "q3ded",
     version,
     override_usage = "q3ded [OPTIONS] [+COMMAND [WORD]...]...",
-    after_help = COMMANDS_HELP
+    after_help = COMMANDS_HELP,
+    group = ArgGroup::new("writer").args(["compile_aas", "player"])
 )]
 pub struct Flags {
     /// Report mistakes in the settings, configs and map rotation, and start nothing
@@ -38,14 +43,32 @@ pub struct Flags {
     #[arg(long, group = "mode")]
     pub health: bool,
     /// Compile the navigation that bots need, for a map's name, a .bsp or every map in a .pk3
-    #[arg(long, group = "mode", value_name = "MAP")]
+    #[arg(long, groups = ["mode", "tool"], value_name = "MAP")]
     pub compile_aas: Option<PathBuf>,
-    /// Write it to this file or folder, and not to maps/ in the mod's home folder
-    #[arg(long, requires = "compile_aas", conflicts_with_all = ["check", "health"], value_name = "PATH")]
+    /// List the map, length and players of a recorded match (.q3m), or write one player's demo
+    #[arg(long, groups = ["mode", "tool"], value_name = "FILE")]
+    pub export_demo: Option<PathBuf>,
+    /// The player whose view the demo has
+    #[arg(long, requires_all = ["export_demo", "out"], conflicts_with_all = NOT_EXPORT, value_name = "SLOT|NAME", allow_hyphen_values = true)]
+    pub player: Option<OsString>,
+    /// Start the demo at this time in the match, such as 90 or 1:30
+    #[arg(long, requires = "export_demo", conflicts_with_all = NOT_EXPORT, value_name = "TIME")]
+    pub from: Option<Stamp>,
+    /// End the demo at this time
+    #[arg(long, requires = "export_demo", conflicts_with_all = NOT_EXPORT, value_name = "TIME")]
+    pub to: Option<Stamp>,
+    /// Write the demo here, or the navigation here and not to maps/ in the mod's home folder
+    #[arg(long, requires = "writer", conflicts_with_all = ["check", "health"], value_name = "PATH")]
     pub out: Option<PathBuf>,
-    /// Replace a navigation file that is there already
-    #[arg(long, requires = "compile_aas", conflicts_with_all = ["check", "health"])]
+    /// Replace a demo or a navigation file that is there already
+    #[arg(long, requires = "writer", conflicts_with_all = ["check", "health"])]
     pub force: bool,
+    /// Run no game, and show viewers what the TV port at this address shows
+    #[arg(long, conflicts_with_all = ["tool", "replay"], value_name = "HOST:PORT", value_parser = host_and_port)]
+    pub relay: Option<String>,
+    /// Run no game, and show viewers a recorded match (.q3m)
+    #[arg(long, conflicts_with = "tool", value_name = "FILE")]
+    pub replay: Option<PathBuf>,
     /// Compile the map on standard input, for a server that has started this process
     #[arg(
         long,
@@ -99,6 +122,16 @@ impl Flags {
         flags.into_iter().filter_map(|(name, value)| {
             Some(Words::from_words([b"set", name.as_bytes(), value.as_ref()?.as_encoded_bytes()]))
         })
+    }
+}
+
+fn host_and_port(text: &str) -> Result<String, &'static str> {
+    let (host, port) = text.rsplit_once(':').unwrap_or_default();
+    let is_host = !host.is_empty() && !host.contains(['/', ' ']);
+    if is_host && port.parse::<u16>().is_ok_and(|port| port != 0) {
+        Ok(text.into())
+    } else {
+        Err("write the source's host and its sv_tvPort, as in 192.0.2.1:27970 or [::1]:27970")
     }
 }
 

@@ -8,6 +8,7 @@ use q3_base::ByteSlice;
 use q3_cvar::Cvars;
 use q3_server::Server;
 use q3_server::settings::{COM_BASEGAME, FS_GAME, FS_HOMEPATH};
+use q3_tv::Role;
 use tracing::{info, warn};
 
 use crate::clock::SystemClock;
@@ -15,7 +16,7 @@ use crate::console::Pipe;
 use crate::network::Plan;
 use crate::request::Request;
 use crate::settings::COM_PIPEFILE;
-use crate::{Failure, admin, http, log, rehearsal};
+use crate::{Failure, admin, http, log, rehearsal, tv};
 
 /// Reports every problem, and says whether there was none.
 pub fn run(request: &Request) -> Result<bool, Failure> {
@@ -23,12 +24,15 @@ pub fn run(request: &Request) -> Result<bool, Failure> {
     let cvars = rehearsal::settings(request)?;
     let folder = game_home(&cvars);
     let plan = Plan::from_settings(&cvars);
-    for address in plan.listeners.iter().filter_map(|listener| listener.address().ok()) {
+    let for_viewers = tv::viewers_plan(&request.role, &plan, &cvars);
+    let plans = (request.role == Role::Game).then_some(&plan).into_iter().chain(&for_viewers);
+    for address in plans.flat_map(|it| &it.listeners).filter_map(|it| it.address().ok()) {
         info!("The server would listen on UDP {address}");
     }
     let mut own = plan.problems();
     own.extend(http::problems(&cvars));
     own.extend(admin::problems(&cvars));
+    own.extend(tv::problems(&request.role, &cvars));
     own.extend(Pipe::problem(&folder, cvars.get(COM_PIPEFILE)));
     own.extend(log::Options::from_settings(&cvars, &folder).file.and_then(|file| file.problem()));
     for problem in &own {

@@ -9,10 +9,11 @@ use std::time::Duration;
 use q3_base::text::Escaped;
 use q3_base::{ByteSlice, Info, Words};
 use q3_cvar::{Cvars, Source};
+use q3_tv::Role;
 
 use crate::network::{BindError, Plan};
 use crate::request::Request;
-use crate::{rehearsal, settings};
+use crate::{rehearsal, settings, tv};
 
 /// A datagram can be lost, and a server that is loading a map answers late.
 const ATTEMPTS: u32 = 3;
@@ -47,7 +48,10 @@ fn address(mut request: Request) -> Result<SocketAddr, HealthError> {
     }
     // The probe may run where the game's data cannot be seen, and then no config can be read.
     let cvars = rehearsal::settings(&request).unwrap_or_else(|_| presets(&request));
-    let plan = Plan::from_settings(&cvars);
+    let mut plan = Plan::from_settings(&cvars);
+    if request.role != Role::Game {
+        plan = tv::viewers_plan(&request.role, &plan, &cvars).unwrap_or(plan);
+    }
     let mut address = plan.listeners.first().ok_or(HealthError::NoNetwork)?.address()?;
     match address.ip() {
         IpAddr::V4(Ipv4Addr::UNSPECIFIED) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
@@ -59,8 +63,9 @@ fn address(mut request: Request) -> Result<SocketAddr, HealthError> {
 
 /// The program's settings as the environment and `+set` give them.
 fn presets(request: &Request) -> Cvars {
-    let mut cvars = Cvars::new(&[&settings::TABLE, &q3_server::settings::TABLE]);
-    for name in settings::TABLE.declarations.iter().map(|declaration| declaration.name) {
+    let mut cvars =
+        Cvars::new(&[&settings::TABLE, &q3_server::settings::TABLE, &q3_tv::settings::TABLE]);
+    for name in settings::TABLE.declarations.iter().map(|it| it.name).chain(["sv_tvPort"]) {
         if let Some(value) = request.setting(name) {
             let _ = cvars.set_named(name, value, Source::CommandLine);
         }

@@ -27,6 +27,7 @@ use crate::services::Services;
 use crate::settings::{
     COM_ANSI_COLOR, COM_PIPEFILE, LOG_FORMAT, LOGFILE, OnTerminate, SYS_SIGTERM, TTYCON,
 };
+use crate::tv::Television;
 use crate::{Failure, crash, memory, secrets};
 
 /// Requests taken per round, so that a stream of console lines cannot hold up a frame.
@@ -60,6 +61,7 @@ pub struct Host {
     pipe: Option<Pipe>,
     web: Web,
     admin: Administration,
+    tv: Television,
     seen: Changes,
     draining: bool,
 }
@@ -76,6 +78,7 @@ impl Host {
     pub fn new(mut server: Server, outside: Surroundings) -> Result<Self, Failure> {
         let mut host = Self {
             admin: Administration::new(&mut server),
+            tv: Television::new(outside.request.role.clone(), outside.clock),
             server,
             outside,
             network: Network::default(),
@@ -106,11 +109,14 @@ impl Host {
         let mut round = self.finish_round(self.now(), nothing);
         self.outside.log.end_startup();
         self.settle_network()?;
+        self.move_tv()?;
         loop {
             while let Some(event) = self.server.next_event() {
                 match event {
                     Event::Resolve { host } => self.outside.services.resolve(host),
-                    Event::RestartNetwork => self.restart_network()?,
+                    Event::RestartNetwork => {
+                        self.restart_network().and_then(|()| self.move_tv())?
+                    }
                     Event::Exit { success } => return Ok(success),
                 }
             }
@@ -118,7 +124,7 @@ impl Host {
                 Pause::Nap(length) => self.nap(length),
                 Pause::Wait => self.wait(round.due).await?,
             };
-            round = self.run_round(first_input);
+            round = self.run_round(first_input)?;
         }
     }
 
@@ -147,7 +153,7 @@ impl Host {
         Ok(woken.await)
     }
 
-    fn run_round(&mut self, mut first_input: Option<Input>) -> Round {
+    fn run_round(&mut self, mut first_input: Option<Input>) -> Result<Round, Failure> {
         if self.is_dozing {
             self.server.make_up_frames();
         }
@@ -158,9 +164,9 @@ impl Host {
             let Some(input) = next else { break };
             self.intake.run(&mut self.server, clock);
             self.last_stir = start;
-            self.take(input);
+            self.take(input)?;
         }
-        self.finish_round(start, taken)
+        Ok(self.finish_round(start, taken))
     }
 
     fn finish_round(&mut self, start: Duration, taken: Taken) -> Round {
@@ -174,6 +180,7 @@ impl Host {
         self.follow_match();
         self.web.follow(&mut self.server, &self.outside.services, start);
         self.admin.follow(self.server.cvars(), &self.outside.services, &self.outside.log);
+        self.tv.follow(&mut self.server, &self.outside.services);
         self.server.time_frames(self.web.is_open() || self.admin.is_open());
         let (end, due) = (self.now(), self.put_off(start, due));
         Round { start, end, datagrams: taken.wakers, traffic: taken.traffic, due }
@@ -189,7 +196,7 @@ impl Host {
         due.into_iter().chain(self.intake.plan(&mut self.network, slack)).min()
     }
 
-    fn take(&mut self, input: Input) {
+    fn take(&mut self, input: Input) -> Result<(), Failure> {
         match input {
             Input::Line(line) => self.server.submit(&line),
             Input::Complete { line, reply } => drop(reply.send(self.server.complete(&line))),
@@ -198,11 +205,13 @@ impl Host {
             }
             Input::Resolved { host, addresses } => self.server.resolved(&host, addresses),
             Input::Job(job) => job.run(&mut self.server),
+            Input::Tv(news) => self.tv.hear(news, &mut self.server)?,
             Input::Stop { cause, seen } => {
                 let _ = seen.send(());
                 self.stop(cause);
             }
         }
+        Ok(())
     }
 
     fn stop(&mut self, cause: Stop) {
@@ -219,6 +228,9 @@ impl Host {
 
     fn open_network(&mut self, plan: Plan) -> Result<(), Failure> {
         self.server.set_local_networks(self.interfaces.refresh());
+        if self.tv.stands_alone() {
+            return Ok(());
+        }
         self.network = Network::open(plan)?;
         self.network.publish_ports(self.server.cvars_mut());
         self.web.move_to(self.network.addresses());
@@ -246,6 +258,12 @@ impl Host {
             error!("{failure}; going back to the old address");
             self.open_network(old)
         })
+    }
+
+    fn move_tv(&mut self) -> Result<(), Failure> {
+        self.tv.move_to(self.server.cvars(), self.interfaces.networks())?;
+        self.tv.follow(&mut self.server, &self.outside.services);
+        Ok(())
     }
 
     fn follow_settings(&mut self) {

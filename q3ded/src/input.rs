@@ -20,6 +20,8 @@ pub enum Input {
     Resolved { host: String, addresses: Vec<IpAddr> },
     /// Do something for the API or for Agones.
     Job(q3_admin_web::Job),
+    /// Hear what the TV station has to tell.
+    Tv(crate::tv::News),
     /// Stop, and show through `seen` that the game thread is still alive.
     Stop { cause: Stop, seen: oneshot::Sender<()> },
 }

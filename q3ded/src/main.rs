@@ -2,13 +2,14 @@
 //!
 //! | Thread | Job |
 //! |---|---|
-//! | main | [`signals`], [`services`], [`http`] and [`admin`], on a tokio runtime; the exit |
+//! | main | [`signals`], [`services`], [`http`], [`admin`] and the feeds of [`tv`], on a tokio runtime; the exit |
 //! | game | the [`host`] loop, on a runtime of its own so that no other task can delay a frame |
 //! | console | reads standard input |
 //! | log, logfile | write the [`log`] |
 //! | rehearsal | finds what the configs will set, while the server starts: see [`rehearsal`] |
 //! | navigation | waits for the child process that compiles [`navigation`], while there is one |
 //! | demos | writes [`demos`], once there are any |
+//! | tv | serves viewers, while [`tv`] is on |
 //! | admin | writes the audit log and the match reports, once there are any |
 //!
 //! The other threads reach the game thread only through its queue of [`input`]s.
@@ -31,6 +32,7 @@ mod log;
 mod memory;
 mod navigation;
 mod network;
+mod output_file;
 mod pacing;
 mod rehearsal;
 mod request;
@@ -38,6 +40,7 @@ mod secrets;
 mod services;
 mod settings;
 mod signals;
+mod tv;
 #[cfg(target_os = "linux")]
 mod watched;
 
@@ -51,6 +54,7 @@ use q3_admin_web::agones::Sidecar;
 use q3_base::Words;
 use q3_cvar::Cvars;
 use q3_server::{Feature, Server, Startup};
+use q3_tv::Role;
 use rand::TryRngCore;
 use tokio::runtime;
 use tokio::sync::oneshot;
@@ -79,6 +83,8 @@ enum Failure {
     Start(#[from] q3_server::StartError),
     #[error(transparent)]
     Bind(#[from] network::BindError),
+    #[error(transparent)]
+    Tv(#[from] tv::TvError),
     #[error("the system refused a thread, a timer or another resource: {0}")]
     System(#[from] io::Error),
     #[error("the game did not stop within {:?}, so it is stuck; exiting", signals::PATIENCE)]
@@ -118,11 +124,15 @@ fn run(flags: &Flags, commands: Vec<Words>, log: &Log) -> Result<bool, Failure> 
     if let Some(text) = flags.generated_text()? {
         return Ok(io::stdout().write_all(&text).is_ok());
     }
+    if let Some(file) = &flags.export_demo {
+        return Ok(tv::export::run(file, flags));
+    }
     let commands: Vec<_> = commands.into_iter().map(q3_cvar::without_equals).collect();
-    if !flags.health {
+    let role = tv::role(flags)?;
+    if !flags.health && role == Role::Game {
         handover::if_needed(&commands, log);
     }
-    let request = Request { commands, environment: environment::settings(env::vars_os())? };
+    let request = Request { commands, environment: environment::settings(env::vars_os())?, role };
     if flags.health {
         info!("{}", health::check(request)?);
         Ok(true)
@@ -151,7 +161,7 @@ fn startup(request: &Request, clock: SystemClock) -> io::Result<Startup> {
         seed,
         clock: Box::new(clock),
         is_attended: io::stdin().is_terminal(),
-        features: features(),
+        features: features(&request.role),
         #[allow(unsafe_code)]
         // SAFETY: only files that the operator has installed are loaded. A mod cannot write a
         // library, and none comes from a pk3.
@@ -159,12 +169,14 @@ fn startup(request: &Request, clock: SystemClock) -> io::Result<Startup> {
     })
 }
 
-fn features() -> Vec<Box<dyn Feature>> {
+fn features(role: &Role) -> Vec<Box<dyn Feature>> {
     let bans = q3_bans::Bans::default();
     let admin = q3_admin::Admin::new(bans.register());
-    let demos = q3_demos::Demos::new(admin.watch_demos(Box::new(demos::DemoFiles::default())));
+    let store = |is_own_name| admin.watch_demos(Box::new(demos::DemoFiles::new(is_own_name)));
+    let demos = q3_demos::Demos::new(store(q3_demos::is_demo_name));
+    let tv = q3_tv::Tv::new(role.clone(), store(q3_tv::file::is_match_name));
     let navigation = navigation::AutoCompile::default();
-    vec![Box::new(bans), Box::new(navigation), Box::new(demos), Box::new(admin)]
+    vec![Box::new(bans), Box::new(navigation), Box::new(demos), Box::new(tv), Box::new(admin)]
 }
 
 fn serve(request: Request, log: Log) -> Result<bool, Failure> {

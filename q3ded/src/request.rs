@@ -12,6 +12,8 @@ pub struct Request {
     pub commands: Vec<Words>,
     /// The `Q3_` variables, without that prefix.
     pub environment: Vec<(String, BString)>,
+    /// Whether it is to run a game, a relay or a replay.
+    pub role: q3_tv::Role,
 }
 
 impl Request {
@@ -76,6 +78,7 @@ mod tests {
         let request = Request {
             commands: ["set a 1", "SETA A 2", "b 3", "set d \"\""].map(Words::parse).into(),
             environment: ["A", "C", "D"].map(|name| (name.into(), "4".into())).into(),
+            ..Request::default()
         };
         let values = ["a", "b", "c", "d", "e"].map(|name| request.text(name).unwrap_or_default());
         assert_eq!(values, ["2", "3", "4", "", ""]);

@@ -26,6 +26,11 @@ impl Services {
         self.inputs.clone()
     }
 
+    /// The main thread's runtime.
+    pub fn runtime(&self) -> &Handle {
+        &self.runtime
+    }
+
     /// Runs the task that `make` builds around a sender to the game thread.
     pub fn spawn<F>(&self, make: impl FnOnce(Inputs) -> F) -> JoinHandle<()>
     where

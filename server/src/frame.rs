@@ -3,13 +3,13 @@
 //! It gives copies, never a place in the game's memory, so an onlooker cannot change the match.
 
 use q3_abi::{ClientNum, EntityNum, EntityState, PlayerState};
-use q3_base::{BStr, ByteSlice};
-use q3_net::{ServerWriter, SnapshotFlags};
+use q3_base::{BStr, ByteSlice, Vec3};
+use q3_net::{AreaMask, ServerWriter, SnapshotFlags};
 
-use crate::clients::{Clients, Command, Gamestate, Player};
+use crate::clients::{Clients, Command, Gamestate, Player, Remark};
 use crate::env::Env;
 use crate::level::{Level, Terms};
-use crate::snapshot::{Delivery, FrameNum, View};
+use crate::snapshot::{Delivery, EntitySet, FrameNum, View, Viewer};
 
 /// Watches the match frame by frame, after the players have been sent their snapshots.
 pub trait Onlooker {
@@ -74,7 +74,18 @@ impl<'a> Frame<'a> {
     /// The commands that were queued for each slot since the last frame, in order. The list is
     /// whole only if the onlooker wanted that frame too.
     pub fn commands(&self) -> &'a [(ClientNum, Command)] {
-        self.clients.journal()
+        self.clients.journal().map_or(&[], |journal| &journal.queued)
+    }
+
+    /// The same time's commands as the game and the console addressed them. The engine's own, which
+    /// carry configstrings and restarts, are not among them.
+    pub fn remarks(&self) -> &'a [Remark] {
+        self.clients.journal().map_or(&[], |journal| &journal.remarks)
+    }
+
+    /// The map's list of entities.
+    pub fn entity_text(&self) -> &[u8] {
+        self.level.world.map.entity_text()
     }
 
     /// The state of each entity that is in the world.
@@ -92,6 +103,11 @@ impl<'a> Frame<'a> {
     pub fn view(&mut self, slot: ClientNum) -> View {
         let frame = self.level.snapshots.history.frame();
         self.level.snapshots.scene.view(slot, &self.level.world, frame)
+    }
+
+    /// The entities that someone without a slot would see from `eye`, and the areas shut off there.
+    pub fn look_from(&mut self, eye: Vec3) -> (EntitySet, AreaMask) {
+        self.level.snapshots.scene.look(Viewer { client: -1, eye }, &self.level.world)
     }
 
     /// Adds a view of this frame to a message, as a snapshot.

@@ -77,8 +77,8 @@ mod stage;
 mod server;
 
 pub use clients::{
-    Applicant, Clients, Command as ServerCommand, Gamestate, Message, Moment, Overflow, Player,
-    Reliable, Slots, Step, TooLarge,
+    Addressee, Applicant, Clients, Command as ServerCommand, Gamestate, Message, Moment, Overflow,
+    Player, Reliable, Remark, Slots, Step, TooLarge, quotable,
 };
 pub use door::{Door, Knock, Query, Seat};
 pub use env::{DownloadSite, Env, Output};
@@ -86,12 +86,13 @@ pub use feature::{Argument, Desk, Feature, Features, MapId, Visitor, Word};
 pub use frame::{Frame, Onlooker};
 pub use game::Width;
 pub use level::map_file::explain_missing as explain_missing_map;
-pub use level::{Configstrings, Terms};
+pub use level::{Configstrings, SERVERINFO, SYSTEMINFO, Terms, snapshot_flags};
 pub use match_event::{Audience, MatchEvent, MatchEventKind, PlayerId};
 pub use metrics::{Drops, Flow, Histogram, Metrics, Part, Timing};
 pub use outputs::Outputs;
 pub use outside::{Calendar, Clock, Event, Outbox, Slack};
 pub use q3_botlib_bridge::Supply;
+pub use rate::{Allowance, Rate};
 pub use report::{Limits, MatchState, PlayerReport, Report, Team};
 pub use server::{Server, StartError, Startup};
 pub use snapshot::{Delivery, EntitySet, FrameNum, History, Selection, View};

@@ -105,6 +105,11 @@ impl Outbox {
         self.bytes.len() - start
     }
 
+    /// Adds a datagram that another port has made.
+    pub fn push(&mut self, to: SocketAddr, datagram: &[u8]) {
+        self.push_with(to, |bytes| bytes.extend_from_slice(datagram));
+    }
+
     /// Adds a connectionless packet.
     pub fn reply(&mut self, to: SocketAddr, reply: Reply<'_>) {
         self.push_with(to, |bytes| reply.write(bytes));

@@ -13,6 +13,7 @@ use q3_fs::{FileSystem, Layout};
 use q3_server::settings::{FS_GAME, MAPNAME};
 use q3_server::{Event, MatchEventKind, Server};
 use q3_testkit::{BASEOA, OPENARENA};
+use q3_tv::{Source, Station, Tv};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
@@ -28,6 +29,8 @@ pub struct Player {
     pub client: Client,
     /// Its address, which a test may change as a router would.
     pub address: SocketAddr,
+    /// Whether it talks to the TV port.
+    pub is_viewer: bool,
 }
 
 /// Decides whether a datagram to or from an address is lost.
@@ -72,6 +75,8 @@ impl Network {
 pub struct Arena {
     /// The server.
     pub server: Server,
+    /// Its TV port, once that has been opened.
+    pub station: Option<Station>,
     /// Everyone who has been added.
     pub players: Vec<Player>,
     /// The network.
@@ -103,6 +108,7 @@ impl Arena {
         let (players, strays, events, match_events, client_errors) = Default::default();
         let mut arena = Self {
             server,
+            station: None,
             players,
             network,
             strays,
@@ -169,8 +175,24 @@ impl Arena {
 
     /// Adds a client on this address.
     pub fn add_at(&mut self, config: Config, address: SocketAddr) -> PlayerId {
-        self.players.push(Player { client: Client::new(config), address });
+        self.players.push(Player { client: Client::new(config), address, is_viewer: false });
         PlayerId(self.players.len() - 1)
+    }
+
+    /// Opens the TV port, as the program does when `sv_tvPort` is set.
+    pub fn open_tv(&mut self, source: Source) {
+        let settings = self.server.with_feature(|tv: &mut Tv, desk| tv.open_line(&desk.env.cvars));
+        let (settings, clock) = (settings.expect("a usual feature"), self.setup.clock.clone());
+        let station = Station::new(source, &settings, Box::new(clock), [7; 32]);
+        self.station = Some(station.expect("the server's own files"));
+        self.advance_server();
+    }
+
+    /// Adds a client that connects to the TV port as time passes.
+    pub fn add_viewer(&mut self, config: Config) -> PlayerId {
+        let viewer = self.add(config);
+        self.players[viewer.0].is_viewer = true;
+        viewer
     }
 
     /// Adds a client and waits until it is in the world.
@@ -265,7 +287,7 @@ impl Arena {
         {
             self.deliver(datagram, now);
         }
-        for Player { client, address } in &mut self.players {
+        for Player { client, address, .. } in &mut self.players {
             while let Some(bytes) = client.poll(now) {
                 self.network.send(now, true, *address, bytes);
             }
@@ -274,7 +296,11 @@ impl Arena {
     }
 
     fn deliver(&mut self, Datagram { is_for_server, peer, bytes, .. }: Datagram, now: Duration) {
-        if is_for_server {
+        let is_viewer = || self.players.iter().any(|it| it.address == peer && it.is_viewer);
+        if let Some(station) = self.station.as_mut().filter(|_| is_for_server && is_viewer()) {
+            station.env().catch_up();
+            station.receive(peer, &bytes);
+        } else if is_for_server {
             self.server.receive(peer, &bytes, now);
         } else if let Some(index) = self.players.iter().rposition(|player| player.address == peer) {
             self.client_errors.extend(
@@ -300,6 +326,20 @@ impl Arena {
         self.events.extend(std::iter::from_fn(|| self.server.next_event()));
         let kinds = std::iter::from_fn(|| self.server.next_match_event()).map(|event| event.kind);
         self.match_events.extend(kinds.filter(|it| !matches!(it, MatchEventKind::Printed { .. })));
+        self.advance_station();
+    }
+
+    fn advance_station(&mut self) {
+        let (now, Some(station)) = (self.now(), &mut self.station) else { return };
+        station.env().catch_up();
+        station.reports.drain(..).for_each(|report| Tv::hear(&mut self.server, report));
+        let tv = self.server.feature::<Tv>().expect("a usual feature");
+        tv.take_orders(usize::MAX).for_each(|order| station.obey(order));
+        let due = station.advance();
+        let due = if station.reports.is_empty() { due } else { now };
+        self.server_due = self.server_due.into_iter().chain([due]).min();
+        station.outbox().iter().for_each(|(to, bytes)| self.network.send(now, false, to, bytes));
+        station.outbox().clear();
     }
 }
 

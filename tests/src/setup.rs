@@ -12,6 +12,7 @@ use q3_base::{BString, Words};
 use q3_cvar::Cvars;
 use q3_server::{Calendar, Clock, Feature, Server, StartError, Startup};
 use q3_testkit::{BASEOA, OPENARENA, qagame_qvm, write_pk3};
+use q3_tv::{Role, Tv};
 use tempfile::TempDir;
 
 use crate::{Arena, Log, Shelf};
@@ -55,6 +56,7 @@ pub struct Setup {
     pub(crate) home: TempDir,
     pub(crate) clock: SimulatedClock,
     pub(crate) _native_game: Option<MutexGuard<'static, ()>>,
+    role: Role,
     game: &'static str,
     commands: Vec<Words>,
     environment: Vec<(String, BString)>,
@@ -96,6 +98,7 @@ impl Setup {
             home,
             clock,
             _native_game: None,
+            role: Role::Game,
             game,
             commands,
             environment,
@@ -127,6 +130,11 @@ impl Setup {
     pub fn feature(mut self, feature: impl Feature + 'static) -> Self {
         self.features.get_mut().push(Box::new(feature));
         self
+    }
+
+    /// Makes it a relay or a replay.
+    pub fn role(self, role: Role) -> Self {
+        Self { role, ..self }
     }
 
     /// Chooses another run of chance.
@@ -192,7 +200,9 @@ impl Setup {
         let bans = q3_bans::Bans::default();
         let admin = q3_admin::Admin::new(bans.register());
         let demos = q3_demos::Demos::new(admin.watch_demos(Box::new(self.shelf.clone())));
-        let usual: [Box<dyn Feature>; 3] = [Box::new(bans), Box::new(demos), Box::new(admin)];
+        let tv = Tv::new(self.role.clone(), admin.watch_demos(Box::new(self.shelf.clone())));
+        let usual: [Box<dyn Feature>; 4] =
+            [Box::new(bans), Box::new(demos), Box::new(tv), Box::new(admin)];
         Startup {
             features: usual.into_iter().chain(self.features.take()).collect(),
             cvars: Cvars::new(&[]),

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use q3_demos::NewDemo;
 
 use super::prune::Folder;
-use super::{DemoId, Fault, Job};
+use super::{DemoId, Fault, Job, NameTest};
 
 /// How many numbered names are tried. Only demos of the same slot and second share a name.
 const MAX_NAMES_TRIED: u32 = 100;
@@ -21,14 +21,19 @@ struct OpenDemo {
 }
 
 /// The open files, and the folder that automatic ones are going to.
-#[derive(Default)]
 pub struct Disk {
+    is_own_name: NameTest,
     open: HashMap<DemoId, OpenDemo>,
     automatic: Folder,
     room: q3_fs::Room,
 }
 
 impl Disk {
+    pub(super) fn new(is_own_name: NameTest) -> Self {
+        let (open, automatic, room) = Default::default();
+        Self { is_own_name, open, automatic, room }
+    }
+
     /// Does one job. A failure goes back through the demo's [`Fault`].
     pub(super) fn run(&mut self, job: Job) {
         match job {
@@ -37,7 +42,7 @@ impl Disk {
             Job::Close(id) => self.close(id),
         }
         let is_open = |path: &Path| self.open.values().any(|demo| demo.path == path);
-        self.automatic.prune(is_open);
+        self.automatic.prune(self.is_own_name, is_open);
     }
 
     fn create(&mut self, id: DemoId, NewDemo { path, folder_limit }: NewDemo, fault: Fault) {
@@ -104,7 +109,7 @@ mod tests {
 
     #[test]
     fn a_demo_never_replaces_another() {
-        let (folder, mut disk) = (tempfile::tempdir().unwrap(), Disk::default());
+        let (folder, mut disk) = (tempfile::tempdir().unwrap(), Disk::new(q3_demos::is_demo_name));
         for id in 1..=2 {
             start(&mut disk, id, &folder.path().join("demos/a.dm_68"), None, id as usize);
         }
@@ -114,7 +119,7 @@ mod tests {
 
     #[test]
     fn a_demo_is_not_pruned_until_it_has_ended() {
-        let (folder, mut disk) = (tempfile::tempdir().unwrap(), Disk::default());
+        let (folder, mut disk) = (tempfile::tempdir().unwrap(), Disk::new(q3_demos::is_demo_name));
         let path = folder.path().join("20300101-000000_map_00_player.dm_68");
         start(&mut disk, 1, &path, Some(100), 101);
         assert!(path.exists());

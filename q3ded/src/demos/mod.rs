@@ -1,4 +1,4 @@
-//! Takes demos from the game thread to the disk.
+//! Takes demos and recorded matches from the game thread to the disk.
 //!
 //! A thread does the writing, and is started by the first demo. The game thread never waits for it:
 //! when the disk fails or falls too far behind, the next write to that demo gives an error.
@@ -28,6 +28,9 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(3);
 type DemoId = u64;
 /// Why a demo cannot go on, once the writing thread knows.
 type Fault = Arc<OnceLock<String>>;
+
+/// Whether the server could have given a recording this file name.
+type NameTest = fn(&[u8]) -> bool;
 
 enum Job {
     Create(DemoId, NewDemo, Fault),
@@ -74,21 +77,26 @@ impl Queue {
 }
 
 /// The server's [`DemoStore`]. Dropping it, after its files, waits for what is still queued.
-#[derive(Default)]
 pub struct DemoFiles {
+    is_own_name: NameTest,
     /// The thread's queue, and a channel that closes when the thread ends.
     writer: Option<(Queue, Receiver<()>)>,
     last_id: DemoId,
 }
 
 impl DemoFiles {
+    /// A store that keeps to its limit by deleting files whose names pass `is_own_name`.
+    pub fn new(is_own_name: NameTest) -> Self {
+        Self { is_own_name, writer: None, last_id: 0 }
+    }
+
     fn queue(&mut self) -> io::Result<Queue> {
         if let Some((queue, _)) = &self.writer {
             return Ok(queue.clone());
         }
         let ((queue, jobs), (alive, ended)) = (Queue::new(), mpsc::sync_channel(0));
+        let mut disk = disk::Disk::new(self.is_own_name);
         thread::Builder::new().name("demos".into()).spawn(move || {
-            let mut disk = disk::Disk::default();
             for job in jobs {
                 disk.run(job);
             }

@@ -10,6 +10,8 @@ use std::time::SystemTime;
 
 use tracing::{debug, warn};
 
+use super::NameTest;
+
 /// The folder of automatic demos.
 #[derive(Default)]
 pub struct Folder {
@@ -40,11 +42,11 @@ impl Folder {
     }
 
     /// Deletes the oldest demos until the rest fit.
-    pub fn prune(&mut self, is_open: impl Fn(&Path) -> bool) {
+    pub fn prune(&mut self, is_own_name: NameTest, is_open: impl Fn(&Path) -> bool) {
         if self.estimate <= self.limit || self.is_exhausted {
             return;
         }
-        let mut demos = self.demos();
+        let mut demos = self.demos(is_own_name);
         demos.sort();
         self.estimate = demos.iter().map(|(.., size)| size).sum();
         for (_, path, size) in demos.iter().filter(|(_, path, _)| !is_open(path)) {
@@ -53,7 +55,7 @@ impl Folder {
             }
             match fs::remove_file(path) {
                 Ok(()) => {
-                    debug!("deleted {} to keep within sv_autoRecordLimit", path.display());
+                    debug!("deleted {} to keep its folder within the limit", path.display());
                     self.estimate -= size;
                 }
                 Err(cause) => warn!("cannot delete the old demo {}: {cause}", path.display()),
@@ -63,9 +65,9 @@ impl Folder {
     }
 
     /// When each demo was last written, its path and its size.
-    fn demos(&self) -> Vec<(SystemTime, PathBuf, u64)> {
+    fn demos(&self, is_own_name: NameTest) -> Vec<(SystemTime, PathBuf, u64)> {
         let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
-        let named = entries.filter(|it| q3_demos::is_demo_name(it.file_name().as_encoded_bytes()));
+        let named = entries.filter(|it| is_own_name(it.file_name().as_encoded_bytes()));
         let describe = |entry: fs::DirEntry| {
             let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
             Some((metadata.modified().ok()?, entry.path(), metadata.len()))

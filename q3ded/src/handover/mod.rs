@@ -32,7 +32,7 @@ pub fn if_needed(commands: &[Words], log: &Log) {
     let Ok(environment) = environment::settings(env::vars_os().filter(can_be_read_twice)) else {
         return;
     };
-    let request = Request { commands: commands.to_vec(), environment };
+    let request = Request { commands: commands.to_vec(), environment, ..Request::default() };
     match log::muted(|| crate::startup(&request, SystemClock::start()).map(Server::width)) {
         Ok(Width::Needs32(library)) => {
             let obstacle = hand_over(&library, &request, log);

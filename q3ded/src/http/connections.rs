@@ -31,7 +31,7 @@ const BUFFER_BYTES: usize = 16 * 1024;
 /// Connections that the system holds until they are accepted.
 const BACKLOG: i32 = 128;
 /// The pause after `accept` fails. Without it, a lack of descriptors would make a busy loop.
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
+pub const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
 const BUSY: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\n\
     retry-after: 5\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
 
@@ -112,7 +112,8 @@ fn explain(cause: &io::Error) -> String {
     }
 }
 
-async fn accept(listeners: &[TcpListener]) -> io::Result<(TcpStream, SocketAddr)> {
+/// The next connection to any of the listeners.
+pub async fn accept(listeners: &[TcpListener]) -> io::Result<(TcpStream, SocketAddr)> {
     poll_fn(|context| {
         let mut polls = listeners.iter().map(|listener| listener.poll_accept(context));
         polls.find(Poll::is_ready).unwrap_or(Poll::Pending)

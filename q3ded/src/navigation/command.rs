@@ -1,7 +1,7 @@
 //! `--compile-aas`: compiles a map, or every map in a pk3, and writes the files.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf, is_separator};
 use std::time::Instant;
 
@@ -14,8 +14,8 @@ use q3_server::settings::FS_GAME;
 use tracing::{error, info};
 use zip::ZipArchive;
 
-use crate::rehearsal;
 use crate::request::Request;
+use crate::{output_file, rehearsal};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -92,7 +92,7 @@ impl Order<'_> {
 
     fn compile_one(&self, name: &[u8], bsp: &[u8], is_alone: bool) -> Result<()> {
         let path = self.destination(name, is_alone)?;
-        self.check_free(&path)?;
+        output_file::check_free(&path, self.force)?;
         let started = Instant::now();
         info!("Compiling {}", Escaped(name));
         let (map, checksum) = (Map::read(bsp, bsp.len() as u64)?, q3_fs::block_checksum(bsp));
@@ -100,9 +100,7 @@ impl Order<'_> {
             info!("  [{step}/{}] {what}: {count}", Progress::STEPS);
         })?;
         let survey = Survey::new(&map, checksum, &file)?;
-        self.check_free(&path)?;
-        write(&path, &file)
-            .map_err(|error| format!("{} cannot be written: {error}", path.display()))?;
+        output_file::write(&path, self.force, |draft| draft.write_all(&file))?;
         info!("Wrote {} in {:.2} s", path.display(), started.elapsed().as_secs_f32());
         report(&survey);
         Ok(())
@@ -125,18 +123,6 @@ impl Order<'_> {
         let file = [name, b".aas"].concat();
         Ok(out.join(file.to_path()?.file_name().ok_or("its name is no file name")?))
     }
-
-    fn check_free(&self, path: &Path) -> Result<()> {
-        match fs::metadata(path) {
-            Ok(found) if !found.is_file() => {
-                Err(format!("{} is not a plain file", path.display()).into())
-            }
-            Ok(_) if !self.force => {
-                Err(format!("{} exists; --force replaces it", path.display()).into())
-            }
-            _ => Ok(()),
-        }
-    }
 }
 
 fn read_whole(file: impl Read) -> Result<Vec<u8>> {
@@ -145,14 +131,6 @@ fn read_whole(file: impl Read) -> Result<Vec<u8>> {
         return Err(format!("it is larger than {} MiB", MAX_FILE_SIZE >> 20).into());
     }
     Ok(bytes)
-}
-
-/// In one step, so that a full disk leaves an old file whole and a server never reads half of one.
-fn write(path: &Path, data: &[u8]) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let draft = path.with_added_extension(format!("{}.part", std::process::id()));
-    let written = fs::write(&draft, data).and_then(|()| fs::rename(&draft, path));
-    written.inspect_err(|_| drop(fs::remove_file(&draft)))
 }
 
 fn report(survey: &Survey) {

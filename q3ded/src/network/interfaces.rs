@@ -26,6 +26,11 @@ impl Interfaces {
             // Keep the previous list.
             Err(_) => {}
         }
+        self.networks()
+    }
+
+    /// The networks that count as LAN.
+    pub fn networks(&self) -> Vec<IpNet> {
         // A tunnel without a mask must not make the whole internet a LAN.
         self.0.iter().copied().filter(|network| network.prefix_len() > 0).collect()
     }

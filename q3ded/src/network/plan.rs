@@ -42,15 +42,33 @@ pub struct Family {
     pub is_ipv6: bool,
     /// What the log calls it.
     pub label: &'static str,
-    /// What follows `net_ip` and `net_port` in its settings' names.
+    /// What follows `net_ip` in its setting's name.
     suffix: &'static str,
+    /// The setting that chooses the port.
+    port_name: &'static str,
     host: Setting<Text>,
     pub port: Setting<i32>,
 }
 
 const FAMILIES: [Family; 2] = [
-    Family { bit: 1, is_ipv6: false, label: "IP", suffix: "", host: NET_IP, port: NET_PORT },
-    Family { bit: 2, is_ipv6: true, label: "IP6", suffix: "6", host: NET_IP6, port: NET_PORT6 },
+    Family {
+        bit: 1,
+        is_ipv6: false,
+        label: "IP",
+        suffix: "",
+        port_name: "net_port",
+        host: NET_IP,
+        port: NET_PORT,
+    },
+    Family {
+        bit: 2,
+        is_ipv6: true,
+        label: "IP6",
+        suffix: "6",
+        port_name: "net_port6",
+        host: NET_IP6,
+        port: NET_PORT6,
+    },
 ];
 
 /// Why a socket could not be opened.
@@ -58,8 +76,8 @@ const FAMILIES: [Family; 2] = [
 pub enum BindError {
     #[error("net_ip{suffix} is \"{host}\", which is not an address of that family: {cause}")]
     Host { suffix: &'static str, host: String, cause: io::Error },
-    #[error("cannot listen on UDP {address}: {}", explain(cause, suffix))]
-    Socket { suffix: &'static str, address: SocketAddr, cause: io::Error },
+    #[error("cannot listen on UDP {address}: {}", explain(cause, family))]
+    Socket { family: Family, address: SocketAddr, cause: io::Error },
 }
 
 impl BindError {
@@ -76,17 +94,17 @@ fn is_taken(cause: &io::Error) -> bool {
         || cfg!(windows) && cause.kind() == ErrorKind::PermissionDenied
 }
 
-fn explain(cause: &io::Error, suffix: &str) -> String {
+fn explain(cause: &io::Error, Family { suffix, port_name, .. }: &Family) -> String {
     match cause.kind() {
         _ if is_taken(cause) => format!(
             "the port is in use, probably by another server; stop that, or choose another port \
-             with +set net_port{suffix} NUMBER"
+             with +set {port_name} NUMBER"
         ),
         ErrorKind::AddrNotAvailable => format!(
             "this machine has no such address; leave net_ip{suffix} unset to listen on all of them"
         ),
         ErrorKind::PermissionDenied => {
-            format!("{cause}; choose a port above 1023 with +set net_port{suffix} NUMBER")
+            format!("{cause}; choose a port above 1023 with +set {port_name} NUMBER")
         }
         _ => cause.to_string(),
     }
@@ -137,8 +155,7 @@ impl Plan {
         let enabled = cvars.get(NET_ENABLED);
         let listener = |family: Family| {
             let port = cvars.get(family.port) as u16;
-            let given =
-                cvars.lookup(format!("net_port{}", family.suffix)).is_some_and(Variable::is_chosen);
+            let given = cvars.lookup(family.port_name).is_some_and(Variable::is_chosen);
             let host = cvars.get(family.host).to_string();
             Listener {
                 family,
@@ -154,6 +171,15 @@ impl Plan {
             interface: cvars.get(NET_MCAST6IFACE).to_string(),
         });
         Self { listeners: families.map(listener).collect(), scan_group }
+    }
+
+    /// The same addresses at another port, which the setting `port_name` has chosen.
+    pub fn at_port(&self, port: u16, port_name: &'static str) -> Self {
+        let moved = |Listener { family, host, .. }: &Listener| {
+            let (family, host) = (Family { port_name, ..*family }, host.clone());
+            Listener { family, host, port, asked_port: port, may_move: false }
+        };
+        Self { listeners: self.listeners.iter().map(moved).collect(), scan_group: None }
     }
 
     /// Whether the sockets that were opened for this plan are the ones that `wanted` asks for.
@@ -230,7 +256,7 @@ impl Listener {
                     address.set_port(address.port() + 1);
                 }
                 Err(cause) => {
-                    return Err(BindError::Socket { suffix: self.family.suffix, address, cause });
+                    return Err(BindError::Socket { family: self.family, address, cause });
                 }
             }
         }
@@ -246,7 +272,7 @@ impl Listener {
         }
         match bind(tried) {
             Err(cause) if !is_taken(&cause) => {
-                Err(BindError::Socket { suffix: self.family.suffix, address, cause })
+                Err(BindError::Socket { family: self.family, address, cause })
             }
             _ => Ok(()),
         }

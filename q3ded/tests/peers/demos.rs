@@ -22,7 +22,7 @@ fn snapshots_in(demo: &[u8]) -> usize {
 }
 
 /// Plays a demo at one frame for each snapshot, and gives the client's console meanwhile.
-fn play_through(client: &mut RealClient, name: &str, demo: &[u8]) -> String {
+pub fn play_through(client: &mut RealClient, name: &str, demo: &[u8]) -> String {
     fs::create_dir_all(client.file("demos")).unwrap();
     fs::write(client.file(&format!("demos/{name}")), demo).unwrap();
     client.output.clear();

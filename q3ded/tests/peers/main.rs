@@ -14,3 +14,4 @@ mod operators;
 mod oracle;
 mod real_client;
 mod robustness;
+mod tv;

@@ -22,6 +22,7 @@ mod secrets;
 mod signals;
 #[cfg(unix)]
 mod terminal;
+mod tv;
 mod web;
 #[cfg(windows)]
 mod windows;

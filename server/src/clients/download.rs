@@ -196,6 +196,12 @@ impl Clients {
         self.downloads.is_wanted = true;
     }
 
+    /// Counts what `others` have sent against this group's `sv_dlRate` too.
+    pub fn share_download_rate(&mut self, others: &Self) {
+        let next = &mut self.downloads.next_block_at;
+        *next = others.downloads.next_block_at.max(*next);
+    }
+
     /// Sends the blocks that the rate allows, to each downloading client in turn. It stops at a
     /// client whose file cannot be read, which must be dropped.
     pub fn send_due_blocks(&mut self, env: &Env, outbox: &mut Outbox) -> Result<(), ClientNum> {

@@ -82,6 +82,13 @@ impl Clients {
         Some(std::mem::take(&mut client.stale_configstrings).into_iter())
     }
 
+    /// Has the clients that are loading the map sent a configstring when they enter the world.
+    pub fn mark_stale(&mut self, index: usize) {
+        for (_, client) in self.slots.iter_mut().filter(|(_, it)| it.phase == Phase::Loading) {
+            client.stale_configstrings.insert(index);
+        }
+    }
+
     /// Queues a command for a client that has or had a gamestate. One that overflows must be dropped.
     pub fn queue(&mut self, number: ClientNum, command: &Command) -> Result<(), Overflow> {
         let has_gamestate = |it: &&mut Client| match it.phase {
@@ -91,7 +98,7 @@ impl Clients {
         };
         let Some(client) = self.slots.get_mut(number).filter(has_gamestate) else { return Ok(()) };
         if let Some(journal) = &mut self.journal {
-            journal.push((number, command.clone()));
+            journal.queued.push((number, command.clone()));
         }
         client.reliable.push(command)
     }

@@ -6,6 +6,7 @@
 mod client;
 mod commands;
 mod download;
+mod journal;
 mod lifecycle;
 mod link;
 mod receive;
@@ -22,6 +23,7 @@ use q3_abi::ClientNum;
 use q3_net::ServerWriter;
 
 pub use client::{Client, Driver, Human, Phase, Sight};
+pub use journal::{Addressee, Remark};
 pub use lifecycle::{Applicant, quotable};
 pub use receive::{Message, Step};
 pub use reliable::{Command, Overflow, Reliable};
@@ -39,23 +41,14 @@ pub struct Clients {
     next_fragment: Option<Duration>,
     downloads: download::Pacing,
     writer: ServerWriter,
-    /// The commands queued since the last frame, while an onlooker wants them.
-    journal: Option<Vec<(ClientNum, Command)>>,
+    journal: Option<journal::Journal>,
+    /// The slot in whose name a feature is asking the game something.
+    pub(crate) impersonated: Option<ClientNum>,
 }
 
 impl Clients {
     /// When a fragment or a block of a download can next be sent.
     pub fn next_due(&self) -> Option<Duration> {
         self.next_fragment.into_iter().chain(self.downloads.due()).min()
-    }
-
-    /// The commands that have been queued since [`Self::restart_journal`].
-    pub(crate) fn journal(&self) -> &[(ClientNum, Command)] {
-        self.journal.as_deref().unwrap_or_default()
-    }
-
-    /// Empties the journal, and keeps it from now on only if it `is_wanted`.
-    pub(crate) fn restart_journal(&mut self, is_wanted: bool) {
-        if is_wanted { self.journal.get_or_insert_default().clear() } else { self.journal = None }
     }
 }

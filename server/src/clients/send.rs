@@ -27,12 +27,14 @@ pub struct Gamestate<'a> {
     pub configstrings: &'a Configstrings,
     /// The entities' history, which has their baselines.
     pub history: &'a History,
+    /// The number that the client is to take for its own, if that is not its slot's.
+    pub client: Option<ClientNum>,
 }
 
 impl<'a> Gamestate<'a> {
     pub(crate) fn of(level: &'a Level) -> Self {
         let (configstrings, history) = (&level.configstrings, &level.snapshots.history);
-        Self { checksum_feed: level.terms.checksum_feed, configstrings, history }
+        Self { checksum_feed: level.terms.checksum_feed, configstrings, history, client: None }
     }
 }
 
@@ -94,7 +96,7 @@ impl Clients {
         human.link.forget_views();
         let header = GamestateHeader {
             command_sequence: reliable.last_number(),
-            client: number,
+            client: gamestate.client.unwrap_or(number),
             checksum_feed: gamestate.checksum_feed,
         };
         let own_serverinfo = info::serverinfo_for(env, human.link.address.ip());

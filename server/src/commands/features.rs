@@ -60,7 +60,12 @@ pub fn carry_out(context: &mut Context<'_, '_>, requests: Vec<Request>) -> Resul
             {
                 live.send_command(to.map(|player| player.slot), &command)?;
             }
-            (Request::Drop(..) | Request::Send(..), _) => {}
+            (Request::Ask(player, words), Context::Running(live))
+                if is_here(live.parts, player) =>
+            {
+                live.ask_as(player.slot, words)?;
+            }
+            (Request::Drop(..) | Request::Send(..) | Request::Ask(..), _) => {}
             (Request::Run(text, origin), context) => {
                 let Parts { env, console, .. } = context.parts();
                 console.submit(&text, origin, &mut env.output);

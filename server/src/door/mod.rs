@@ -107,6 +107,11 @@ impl Door {
         }
     }
 
+    /// Counts a step of a handshake that is answered elsewhere, and says whether it is within limits.
+    pub fn admits_handshake(&mut self, env: &Env, from: SocketAddr) -> bool {
+        self.limits.admits_challenge(from.ip(), &env.cvars, env.now)
+    }
+
     /// Takes the answer to a look-up of a master or of the CD-key server.
     pub(crate) fn resolved(&mut self, env: &Env, host: &str, addresses: &[IpAddr]) {
         self.masters.resolved(host, addresses, env.now);

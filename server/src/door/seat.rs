@@ -51,12 +51,31 @@ impl Seat {
         let own = slots.reconnecting(*address, channel.qport());
         let visitor =
             Visitor { address: *address, userinfo, is_connecting: true, has_slot: own.is_some() };
-        let seat = match (features.veto_visitor(&visitor, env), own) {
-            (Some(refusal), _) => Err(refusal),
-            (None, Some(own)) => return Self::again(env, outbox, own, slots.get(own)?, applicant),
-            (None, None) => Self::vacant(env, slots, applicant),
-        };
-        seat.map_err(|refusal| outbox.refuse(*address, refusal)).ok()
+        if let Some(refusal) = features.veto_visitor(&visitor, env) {
+            outbox.refuse(*address, refusal);
+            return None;
+        }
+        Self::among(env, outbox, &[slots], applicant).map(|(_, seat)| seat)
+    }
+
+    /// The same without asking the features, for a port whose clients are too many for one group of
+    /// slots. It also says which group the seat is in.
+    pub fn among(
+        env: &Env,
+        outbox: &mut Outbox,
+        groups: &[&Slots],
+        applicant: &Applicant,
+    ) -> Option<(usize, Self)> {
+        let Applicant { address, channel, .. } = applicant;
+        match first_in(groups, |slots| slots.reconnecting(*address, channel.qport())) {
+            Some((group, own)) => {
+                Some((group, Self::again(env, outbox, own, groups[group].get(own)?, applicant)?))
+            }
+            None => {
+                let seat = Self::vacant(env, groups, applicant);
+                seat.map_err(|refusal| outbox.refuse(*address, refusal)).ok()
+            }
+        }
     }
 
     /// The slot's number.
@@ -88,21 +107,33 @@ impl Seat {
         })
     }
 
-    fn vacant(env: &Env, slots: &Slots, applicant: &Applicant) -> Result<Self, Refusal> {
+    fn vacant(
+        env: &Env,
+        groups: &[&Slots],
+        applicant: &Applicant,
+    ) -> Result<(usize, Self), Refusal> {
         let limit = env.cvars.get(SV_MAXCLIENTS_PER_IP) as usize;
         let is_neighbour = |client: &Client| {
             client.address().is_some_and(|address| address.ip() == applicant.address.ip())
         };
-        if limit != 0 && slots.select(is_neighbour).len() >= limit {
+        let neighbours = groups.iter().map(|slots| slots.select(is_neighbour).len());
+        if limit != 0 && neighbours.sum::<usize>() >= limit {
             return Err("Too many connections.".into());
         }
         let password = applicant.userinfo.get("password");
         let is_member =
             !password.is_empty() && bool::from(password.ct_eq(env.cvars.get(SV_PRIVATE_PASSWORD)));
         let first = if is_member { 0 } else { env.cvars.get(SV_PRIVATE_CLIENTS) as usize };
-        let idle = || idlest(env, slots, first, applicant).map(Self::Idle);
-        slots.first_free(first).map(Self::Free).or_else(idle).ok_or_else(|| "Server is full".into())
+        let idle =
+            || first_in(groups, |slots| idlest(env, slots, first, applicant).map(Self::Idle));
+        let free = first_in(groups, |slots| slots.first_free(first).map(Self::Free));
+        free.or_else(idle).ok_or_else(|| "Server is full".into())
     }
+}
+
+/// The first thing that `find` gives, and the group that it is in.
+fn first_in<T>(groups: &[&Slots], find: impl Fn(&Slots) -> Option<T>) -> Option<(usize, T)> {
+    groups.iter().enumerate().find_map(|(group, slots)| Some((group, find(slots)?)))
 }
 
 /// The slot from `first` on that has gone unused for longest, if any may be taken.

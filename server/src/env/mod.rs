@@ -12,6 +12,7 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, Utc};
 use ipnet::IpNet;
 use q3_cvar::Cvars;
 use q3_fs::{Error, FileSystem};
+use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 pub use downloads::{DownloadSite, Transport};
@@ -49,6 +50,21 @@ pub struct Env {
 }
 
 impl Env {
+    /// For a server, or for a second port on a thread of its own. `seed` must be secret.
+    pub fn new(cvars: Cvars, files: FileSystem, clock: Box<dyn Clock>, seed: [u8; 32]) -> Self {
+        Self {
+            cvars,
+            files,
+            output: Output::default(),
+            life: Life::Serving,
+            now: clock.now(),
+            clock,
+            random: StdRng::from_seed(seed),
+            local_networks: Vec::new(),
+            download_site: None,
+        }
+    }
+
     /// The time of whatever is being handled, since the program started.
     pub fn now(&self) -> Duration {
         self.now
@@ -81,6 +97,11 @@ impl Env {
         matches!(self.life, Life::Checking | Life::Rehearsing)
     }
 
+    /// Says which networks this machine is on. Their addresses count as LAN.
+    pub fn set_local_networks(&mut self, networks: Vec<IpNet>) {
+        self.local_networks = networks;
+    }
+
     /// Whether `address` is private, or on one of this machine's own networks.
     pub fn is_lan(&self, address: IpAddr) -> bool {
         let private = match address {
@@ -109,7 +130,7 @@ impl Env {
     }
 
     /// Reads the clock again.
-    pub(crate) fn catch_up(&mut self) {
+    pub fn catch_up(&mut self) {
         self.now = self.now.max(self.clock.now());
     }
 

@@ -1,6 +1,6 @@
 //! What a feature may touch while it runs a word or does its chores.
 
-use q3_base::{BStr, BString};
+use q3_base::{BStr, BString, Words};
 use q3_cvar::Origin;
 
 use crate::clients::{Player, Slots, quotable};
@@ -14,6 +14,7 @@ use crate::report::{MatchState, Report};
 pub enum Request {
     Drop(PlayerId, BString),
     Run(BString, Origin),
+    Ask(PlayerId, Words),
     /// A reliable command, for one player or for all.
     Send(Option<PlayerId>, BString),
 }
@@ -91,6 +92,12 @@ impl<'a> Desk<'a> {
     /// Has a player dropped, and everyone told why.
     pub fn drop_player(&mut self, player: PlayerId, reason: &[u8]) {
         self.requests.push(Request::Drop(player, reason.into()));
+    }
+
+    /// Gives the game a command in a player's name. The player does not get the answer, which is
+    /// among the next frame's remarks.
+    pub fn ask_as(&mut self, player: PlayerId, command: &str) {
+        self.requests.push(Request::Ask(player, Words::parse(command)));
     }
 
     /// Queues console text, which will have the rights of `origin`.

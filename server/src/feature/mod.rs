@@ -64,6 +64,11 @@ pub trait Feature: Any {
         false
     }
 
+    /// Why this process loads no maps, if it is there for something else.
+    fn vetoes_maps(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Offers `load` navigation for the map with this checksum, whose own cannot be used. It is
     /// asked as the map loads, and again before each match until `load` has taken a file.
     fn supply_navigation(
@@ -154,6 +159,10 @@ impl Features {
 
     pub(crate) fn veto_next_match(&self) -> bool {
         self.0.iter().any(|feature| feature.vetoes_next_match())
+    }
+
+    pub(crate) fn veto_maps(&self) -> Option<&'static str> {
+        self.0.iter().find_map(|feature| feature.vetoes_maps())
     }
 
     /// Passes on the match events that they have not heard.

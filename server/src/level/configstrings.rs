@@ -18,11 +18,14 @@ const PIECE_LEN: usize = 999;
 
 /// A level's configstrings.
 #[derive(Clone, Debug)]
-pub struct Configstrings(Vec<BString>);
+pub struct Configstrings {
+    strings: Vec<BString>,
+    changes: u64,
+}
 
 impl Default for Configstrings {
     fn default() -> Self {
-        Self(vec![BString::default(); MAX_CONFIGSTRINGS])
+        Self { strings: vec![BString::default(); MAX_CONFIGSTRINGS], changes: 0 }
     }
 }
 
@@ -31,21 +34,27 @@ impl Configstrings {
     pub fn set(&mut self, index: usize, text: &[u8]) -> bool {
         // A client gathers the pieces into a command, which must leave room for its own words.
         let text = cut(text, MAX_BIG_STRING - "cs 1023 \"\"".len());
-        let has_changed = self.0[index] != text;
+        let has_changed = self.strings[index] != text;
         if has_changed {
-            self.0[index] = text.into();
+            self.strings[index] = text.into();
+            self.changes += 1;
         }
         has_changed
     }
 
+    /// How many times a string has changed.
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
     /// One string.
     pub fn get(&self, index: usize) -> &[u8] {
-        &self.0[index]
+        &self.strings[index]
     }
 
     /// The strings that are set.
     pub fn iter(&self) -> impl Iterator<Item = (usize, &BString)> {
-        self.0.iter().enumerate().filter(|(_, text)| !text.is_empty())
+        self.strings.iter().enumerate().filter(|(_, text)| !text.is_empty())
     }
 
     /// Whether a client has room for them all.
@@ -80,7 +89,7 @@ impl Configstrings {
 
     /// The commands that bring a client's copy of one string up to date.
     pub fn commands(&self, index: usize) -> Vec<Rc<[u8]>> {
-        let text = &self.0[index];
+        let text = &self.strings[index];
         let command = |name: &str, piece: &[u8]| {
             [format!("{name} {index} \"").as_bytes(), piece, b"\"\n"].concat().into()
         };

@@ -16,7 +16,7 @@ pub use configstrings::{Configstrings, SERVERINFO, SYSTEMINFO, WARMUP};
 pub use terms::{Terms, snapshot_flags};
 
 use crate::env::Env;
-use crate::settings::{G_GAMETYPE, SV_PURE};
+use crate::settings::G_GAMETYPE;
 use crate::snapshot::Snapshots;
 use crate::world::{Entity, World};
 use map_file::MapFile;
@@ -76,8 +76,7 @@ pub struct Level {
 impl Level {
     /// A map with nothing on it yet, which clients will know by the server id `id`.
     pub fn new(env: &mut Env, file: MapFile, id: i32) -> Self {
-        let checksum_feed = env.random.random();
-        let pure_rules = env.cvars.get(SV_PURE).then(|| env.files.pure_rules(checksum_feed));
+        let terms = Terms::new(env, id);
         Self {
             name: file.name,
             progress: Progress::Loading,
@@ -90,7 +89,7 @@ impl Level {
             configstrings: Configstrings::default(),
             serverinfo: None,
             snapshots: Snapshots::new(),
-            terms: Terms { first_id: id, id, checksum_feed, pure_rules, downloads: <_>::default() },
+            terms,
             game_type: env.cvars.get(G_GAMETYPE),
             started_at: 0,
             restart_at: None,
@@ -116,10 +115,11 @@ impl Level {
     }
 
     /// Takes the mark of a bot off a slot's entity, so that a person can have the slot next.
-    pub fn unmark_bot(&self, client: ClientNum) {
-        if let Some(flags) = self.entity_of(client).map(|it| it.field(|e| &e.shared.flags)) {
-            flags.set(flags.get() - EntityFlags::BOT);
-        }
+    /// Says whether it had the mark.
+    pub fn unmark_bot(&self, client: ClientNum) -> bool {
+        let flags = self.entity_of(client).map(|it| it.field(|e| &e.shared.flags));
+        let marked = flags.filter(|flags| flags.get().contains(EntityFlags::BOT));
+        marked.map(|flags| flags.set(flags.get() - EntityFlags::BOT)).is_some()
     }
 
     /// Whether the game wants changes to the serverinfo kept from a client.

@@ -3,7 +3,7 @@
 use q3_base::BString;
 use q3_fs::PakList;
 
-use super::Level;
+use super::Terms;
 use super::info::SYSTEMINFO_LEN;
 use crate::env::Env;
 use crate::settings::{SV_PAK_NAMES, SV_PAKS, SV_REFERENCED_PAK_NAMES, SV_REFERENCED_PAKS};
@@ -11,18 +11,18 @@ use crate::settings::{SV_PAK_NAMES, SV_PAKS, SV_REFERENCED_PAK_NAMES, SV_REFEREN
 /// The part of the systeminfo that the lists may take. The rest is for the game's settings.
 const PAK_LISTS_LEN: usize = SYSTEMINFO_LEN - 1024;
 
-impl Level {
+impl Terms {
     /// Tells clients which pk3s they need and which they may use, as far as there is room.
     pub fn publish_paks(&mut self, env: &mut Env) {
         let mut loaded = PakList(Vec::new());
-        if let Some(rules) = &self.terms.pure_rules {
+        if let Some(rules) = &self.pure_rules {
             if let Some(obstacle) = rules.obstacle() {
                 env.output.warn(format_args!("sv_pure is on, but no client can pass: {obstacle}"));
             }
             env.files.reference_client_modules();
             loaded = env.files.loaded_paks();
         }
-        self.terms.downloads = env.files.downloads();
+        self.downloads = env.files.downloads();
 
         let mut needed = env.files.referenced_paks();
         let (count, mut room) = (needed.0.len(), PAK_LISTS_LEN);

@@ -2,6 +2,10 @@
 
 use q3_fs::{Downloads, PureRules};
 use q3_net::SnapshotFlags;
+use rand::Rng;
+
+use crate::env::Env;
+use crate::settings::SV_PURE;
 
 /// All that a connection needs to know about the level that it belongs to.
 #[derive(Clone, Debug)]
@@ -19,6 +23,14 @@ pub struct Terms {
 }
 
 impl Terms {
+    /// For a level that begins with the server id `id`. It offers no downloads until
+    /// [`Self::publish_paks`].
+    pub fn new(env: &mut Env, id: i32) -> Self {
+        let checksum_feed = env.random.random();
+        let pure_rules = env.cvars.get(SV_PURE).then(|| env.files.pure_rules(checksum_feed));
+        Self { first_id: id, id, checksum_feed, pure_rules, downloads: Downloads::default() }
+    }
+
     /// Whether a client that sent `server_id` has this level's gamestate.
     pub fn knows_id(&self, server_id: i32) -> bool {
         (self.first_id..=self.id).contains(&server_id)

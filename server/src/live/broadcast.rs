@@ -19,6 +19,9 @@ impl Live<'_> {
             return Ok(());
         }
         let command = Command::from(text);
+        if !self.parts.clients.note_remark(to, &command, &self.parts.console.current) {
+            return Ok(());
+        }
         if let Some(number) = to {
             return self.queue_command(number, &command);
         }
@@ -50,11 +53,7 @@ impl Live<'_> {
         if self.level.progress == Progress::Loading {
             return Ok(());
         }
-        for (_, client) in self.parts.clients.slots.iter_mut() {
-            if client.phase == Phase::Loading {
-                client.stale_configstrings.insert(index);
-            }
-        }
+        self.parts.clients.mark_stale(index);
         self.send_configstring(index, self.parts.clients.slots.numbers())
     }
 

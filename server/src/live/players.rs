@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::rc::Rc;
 use std::time::Duration;
 
-use q3_abi::{ClientNum, GameCall, Result, UserCommand};
+use q3_abi::{ClientNum, EntityFlags, GameCall, Result, UserCommand};
 use q3_base::text::Escaped;
 use q3_base::{Info, Words};
 use tracing::span::EnteredSpan;
@@ -159,6 +159,21 @@ impl Live<'_> {
             outputs.match_events.push(env.now, said);
         }
         self.call_with(Rc::new(words), GameCall::ClientCommand(number)).map(drop)
+    }
+
+    /// Gives the game a command in a player's name, and keeps the answer from that player.
+    pub fn ask_as(&mut self, number: ClientNum, words: Words) -> Result {
+        // Games send bots no scores, so a bot passes for a person while it asks.
+        let is_marked = self.level.unmark_bot(number);
+        self.parts.clients.impersonated = Some(number);
+        let asked = self.call_with(Rc::new(words), GameCall::ClientCommand(number));
+        self.parts.clients.impersonated = None;
+        let is_here = self.parts.clients.slots.player(number).is_some();
+        if let Some(entity) = self.level.entity_of(number).filter(|_| is_marked && is_here) {
+            let flags = entity.field(|e| &e.shared.flags);
+            flags.set(flags.get() | EntityFlags::BOT);
+        }
+        asked.map(drop)
     }
 
     fn change_userinfo(&mut self, number: ClientNum, userinfo: Info) -> Result {

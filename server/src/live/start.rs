@@ -71,7 +71,7 @@ impl Live<'_> {
         }
         self.run_settling_frame()?;
         if self.level.progress == Progress::Loading {
-            self.level.publish_paks(&mut self.parts.env);
+            self.level.terms.publish_paks(&mut self.parts.env);
         }
         self.publish_info()?;
         (self.level.progress, self.level.started_at) = (Progress::Running, self.level.time);

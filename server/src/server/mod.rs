@@ -125,7 +125,7 @@ impl Server {
 
     /// Says which networks this machine is on. Their addresses count as LAN.
     pub fn set_local_networks(&mut self, networks: Vec<IpNet>) {
-        self.parts.env.local_networks = networks;
+        self.parts.env.set_local_networks(networks);
     }
 
     /// Says which web server has the pk3s of [`Self::web_downloads`], if any.

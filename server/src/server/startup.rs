@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 use q3_base::{BString, Words};
 use q3_cvar::{Cvars, Source, accept_all};
 use q3_vm::NativeTrust;
-use rand::SeedableRng;
-use rand::rngs::StdRng;
 
 use super::Server;
 use crate::console::is_assignment;
@@ -95,17 +93,7 @@ impl Server {
         set_first_values(&mut startup, &mut output);
         let Startup { cvars, mut searched, clock, mut features, .. } = startup;
         let files = stage::open_files(&cvars, cvars.get(FS_GAME)).map_err(StartError::Folder)?;
-        let mut env = Env {
-            cvars,
-            files,
-            output,
-            life,
-            now: clock.now(),
-            clock,
-            random: StdRng::from_seed(startup.seed),
-            local_networks: Vec::new(),
-            download_site: None,
-        };
+        let mut env = Env { output, life, ..Env::new(cvars, files, clock, startup.seed) };
         env.report_file_warnings();
         if !env.files.has_game_data() {
             searched.extend(env.files.folders_searched().map(Path::to_owned));

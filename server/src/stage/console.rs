@@ -51,7 +51,8 @@ impl Stage {
 
     /// A start without a map is no failure in itself, since a control panel may be about to send one.
     fn report_idle_start(&mut self, parts: &mut Parts) {
-        if parts.env.life != Life::Serving || self.running.is_some() {
+        let wants_map = parts.env.life == Life::Serving && parts.features.veto_maps().is_none();
+        if !wants_map || self.running.is_some() {
             return;
         }
         match parts.console.failed_config.take().filter(|_| !parts.console.is_attended) {
@@ -95,6 +96,10 @@ impl Stage {
     fn carry_out(&mut self, parts: &mut Parts, order: Order, origin: &Origin) -> Result {
         match order {
             Order::Map { name, cheats, single_player } => {
+                if let Some(reason) = parts.features.veto_maps() {
+                    parts.env.output.warn_at(origin, reason);
+                    return Ok(());
+                }
                 // The operator may have mended the cause, and so can always try again.
                 let aside = self
                     .recovery

@@ -27,6 +27,8 @@ impl Stage {
             self.run_console(parts);
         }
         if parts.env.now.min(heard) >= self.next_frame {
+            // An onlooker must hear of a level that rcon has started before it sees a frame of it.
+            parts.features.tell(&mut parts.outputs.match_events, &mut parts.env);
             self.run_frame(parts);
             self.tend(parts);
         }

@@ -7,11 +7,11 @@ use std::time::Duration;
 use q3_client::load::{self, Arrival, Formats, Options, Report};
 
 use crate::server::{ADDRESS, Program, Server};
-use crate::{Result, game_code, queries, web};
+use crate::{Result, game_code, queries, tv, web};
 
 /// A named measurement.
 type Figure = (String, f64);
-type Figures = Vec<Figure>;
+pub type Figures = Vec<Figure>;
 
 /// How the loads are applied and measured.
 #[derive(Clone, Copy)]
@@ -60,16 +60,16 @@ impl Load {
 }
 
 const LARGE_MAP: &str = "am_thornish";
-const SMALL_MAP: &str = "wrackdm17";
+pub const SMALL_MAP: &str = "wrackdm17";
 /// Players spread out and the bots' routes are cached in this time, before measuring begins.
 const WARM_UP: Duration = Duration::from_secs(2);
 /// The peers answer ten queries a second.
 const QUERY_INTERVAL: Duration = Duration::from_millis(150);
 const ANSWER: &str = "ms to answer a query";
 const MEMORY: &str = "resident MiB";
-const GAP: &str = "99th-percentile snapshot gap, ms";
+pub const GAP: &str = "99th-percentile snapshot gap, ms";
 
-pub const LOADS: [Load; 11] = [
+pub const LOADS: [Load; 20] = [
     Load::new("32 players, am_thornish", |it, measure| players(it, measure, LARGE_MAP, 32)),
     Load::new("64 players, am_thornish", |it, measure| players(it, measure, LARGE_MAP, 64)),
     Load::new("32 players, wrackdm17", |it, measure| players(it, measure, SMALL_MAP, 32)),
@@ -85,10 +85,21 @@ pub const LOADS: [Load; 11] = [
     },
     Load::of_q3ded("HTTP, no downloads", |it, measure| downloads(it, measure, 0)),
     Load::of_q3ded("HTTP, eight downloads", |it, measure| downloads(it, measure, 8)),
+    Load::of_q3ded("TV, recording, wrackdm17", |it, measure| tv::recording(it, measure, SMALL_MAP)),
+    Load::of_q3ded("TV, recording, am_thornish", |it, measure| {
+        tv::recording(it, measure, LARGE_MAP)
+    }),
+    Load::of_q3ded("TV, size, wrackdm17", |it, measure| tv::size(it, measure, SMALL_MAP)),
+    Load::of_q3ded("TV, size, am_thornish", |it, measure| tv::size(it, measure, LARGE_MAP)),
+    Load::of_q3ded("TV, 500 viewers", |it, measure| tv::viewers(it, measure, 500, 125)),
+    Load::of_q3ded("TV, 1,000 viewers", |it, measure| tv::viewers(it, measure, 1000, 30)),
+    Load::of_q3ded("TV, 2,000 viewers", |it, measure| tv::viewers(it, measure, 2000, 30)),
+    Load::of_q3ded("TV, delay", tv::delay),
+    Load::of_q3ded("TV, seek", tv::seek),
 ];
 
 /// Starts a match in which `clients` players have been playing for a while.
-fn start_match(
+pub fn start_match(
     program: &Program,
     measure: Measure,
     map: &str,
@@ -102,7 +113,7 @@ fn start_match(
 }
 
 /// A run in which a player was dropped, or could not read a snapshot, gives no figures.
-fn without_problems(report: Report) -> Result<Report> {
+pub fn without_problems(report: Report) -> Result<Report> {
     if report.problems.is_empty() { Ok(report) } else { Err(report.problems.join("; ").into()) }
 }
 

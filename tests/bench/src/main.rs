@@ -7,6 +7,7 @@ mod loads;
 mod queries;
 mod server;
 mod table;
+mod tv;
 mod web;
 
 use std::process::ExitCode;

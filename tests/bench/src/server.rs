@@ -188,6 +188,21 @@ impl Server {
         Ok(clock_getcpuclockid(Pid::from_raw(self.process.id().cast_signed()))?.now()?.into())
     }
 
+    /// The same for the thread with this name.
+    pub fn thread_time(&self, name: &str) -> Result<Duration> {
+        let mut threads = fs::read_dir(format!("/proc/{}/task", self.process.id()))?.flatten();
+        let read = |it: &fs::DirEntry, file| fs::read_to_string(it.path().join(file));
+        let thread = threads.find(|it| read(it, "comm").is_ok_and(|own| own.trim_end() == name));
+        let counts =
+            read(&thread.ok_or_else(|| format!("there is no thread {name}"))?, "schedstat")?;
+        Ok(Duration::from_nanos(counts.split(' ').next().unwrap_or_default().parse()?))
+    }
+
+    /// Where it writes its files.
+    pub fn game_home(&self) -> PathBuf {
+        self.home.path().join("bench")
+    }
+
     /// The share of one core, in percent, that it uses while `work` runs.
     pub fn cpu_during<T>(&self, work: impl FnOnce() -> T) -> Result<(f64, T)> {
         let (before, start) = (self.cpu_time()?, Instant::now());

@@ -9,6 +9,7 @@ mod bsp;
 mod choices;
 mod config;
 mod connectionless;
+mod matches;
 mod messages;
 mod pk3;
 mod qvm;
@@ -27,7 +28,7 @@ pub struct Target {
 }
 
 /// Every target.
-pub const TARGETS: [Target; 9] = [
+pub const TARGETS: [Target; 11] = [
     Target { name: "connectionless", seeds: connectionless::seeds, run: connectionless::run },
     Target { name: "messages", seeds: messages::seeds, run: messages::run },
     Target { name: "pk3", seeds: pk3::seeds, run: pk3::run },
@@ -37,6 +38,8 @@ pub const TARGETS: [Target; 9] = [
     Target { name: "config", seeds: config::seeds, run: config::run },
     Target { name: "qvm", seeds: qvm::seeds, run: qvm::run },
     Target { name: "syscalls", seeds: syscalls::seeds, run: syscalls::run },
+    Target { name: "q3m", seeds: matches::seeds, run: matches::run_file },
+    Target { name: "feed", seeds: matches::seeds, run: matches::run_feed },
 ];
 
 /// The target with this name.

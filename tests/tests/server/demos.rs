@@ -42,7 +42,7 @@ fn join_playing(arena: &mut Arena, name: &str) -> PlayerId {
 }
 
 /// The snapshots of a finished demo, by time.
-fn snapshots(demo: &[u8]) -> BTreeMap<i32, Snapshot> {
+pub fn snapshots(demo: &[u8]) -> BTreeMap<i32, Snapshot> {
     let (mut playback, mut snapshots) = (Playback::new(demo), BTreeMap::new());
     while let Some(items) = playback.step().unwrap() {
         for item in items {
@@ -54,7 +54,7 @@ fn snapshots(demo: &[u8]) -> BTreeMap<i32, Snapshot> {
     snapshots
 }
 
-fn played(demo: &[u8]) -> Playback<'_> {
+pub fn played(demo: &[u8]) -> Playback<'_> {
     let mut playback = Playback::new(demo);
     playback.finish().unwrap();
     playback

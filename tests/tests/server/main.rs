@@ -11,3 +11,4 @@ mod plugins;
 mod report;
 mod robustness;
 mod seams;
+mod tv;

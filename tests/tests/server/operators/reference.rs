@@ -38,6 +38,7 @@ fn the_settings_page_and_the_schema_are_current() {
         "server/src/settings",
         "bans/src/settings.toml",
         "demos/src/settings.toml",
+        "tv/src/settings.toml",
         "admin/src/settings.toml",
         "q3ded/src/settings",
     ];

@@ -65,8 +65,12 @@ impl Port {
         while let Some(step) = message.next_step(clients, env, terms) {
             match step {
                 Step::NeedsGamestate => {
-                    let gamestate =
-                        Gamestate { checksum_feed: terms.checksum_feed, configstrings, history };
+                    let gamestate = Gamestate {
+                        checksum_feed: terms.checksum_feed,
+                        configstrings,
+                        history,
+                        client: None,
+                    };
                     clients.send_gamestate(env, &mut outputs.outbox, number, gamestate).unwrap();
                 }
                 Step::Enter(input) => _ = clients.enter(env, outputs, number, input),
