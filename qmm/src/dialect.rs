@@ -4,10 +4,12 @@
 //! this layer makes or watches are found by the name that Quake III has for them.
 
 use std::ffi::{CStr, CString};
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use q3_abi::syscalls::{extent, rows};
 use q3_abi::{GameCall, Slot};
+use q3_vm::limits::MEMORY_TAIL;
 
 use crate::engine::c_string;
 use crate::interface::Interface;
@@ -17,6 +19,10 @@ pub(crate) const QUAKE3: &str = "Q3A";
 
 /// The number of `G_ARGS` where only plugins have it.
 const ALL_WORDS: i32 = -100;
+
+/// A QVM's `memset`, `memcpy` and `strncpy`. They give back their destination, which the game knows by
+/// its own address.
+pub(crate) const GIVE_DESTINATION: RangeInclusive<i32> = 100..=102;
 
 /// The number of a call that a game does not have.
 const ABSENT: i32 = i32::MIN;
@@ -137,20 +143,34 @@ pub(crate) struct Signature {
     pub count: u8,
     /// False in the gaps between the syscalls' numbers.
     pub exists: bool,
-    /// Whether it exists and can take the fast path: it has no length to check and nothing to remember.
+    /// Whether it exists and can take the fast path: it has nothing to remember, an ordinary result,
+    /// and one length at most.
     pub is_usual: bool,
+    /// The argument that is a length, if any is.
+    pub length_at: u8,
+    /// Up to this, that length ends in a QVM's memory or its tail wherever it starts.
+    pub safe_length: u32,
 }
 
 impl Signature {
     pub const fn new(count: u8, pointers: u32) -> Self {
-        Self { pointers, count, exists: true, is_usual: true }
+        Self { pointers, count, exists: true, is_usual: true, length_at: 0, safe_length: u32::MAX }
     }
 
-    fn of(parameters: &[Parameter], is_noted: bool) -> Self {
+    fn of(parameters: &[Parameter], is_special: bool) -> Self {
         let bit = |(index, &parameter)| u32::from(parameter != Parameter::Value) << index;
         let pointers = parameters.iter().enumerate().map(bit).sum();
-        let has_length = parameters.iter().any(|it| matches!(it, Parameter::Array { .. }));
-        Self { is_usual: !is_noted && !has_length, ..Self::new(parameters.len() as u8, pointers) }
+        let mut signature = Self::new(parameters.len() as u8, pointers);
+        signature.is_usual = !is_special;
+        for parameter in parameters {
+            if let Parameter::Array { count_at, size } = *parameter {
+                signature.is_usual &=
+                    signature.safe_length == u32::MAX || signature.length_at == count_at as u8;
+                signature.length_at = count_at as u8;
+                signature.safe_length = signature.safe_length.min((MEMORY_TAIL / size) as u32);
+            }
+        }
+        signature
     }
 }
 
@@ -189,7 +209,10 @@ impl Dialect {
             read_configstring: syscalls.number("G_GET_CONFIGSTRING"),
         };
         let signature = |number| match syscalls.parameters(number) {
-            Some(parameters) => Signature::of(parameters, numbers.is_noted(number)),
+            Some(parameters) => Signature::of(
+                parameters,
+                numbers.is_noted(number) || GIVE_DESTINATION.contains(&number),
+            ),
             None => Signature::default(),
         };
         let signatures = (0..=highest).map(signature).collect();

@@ -68,6 +68,7 @@ pub(crate) enum State {
     Paused,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Hooks {
     pub pre: Export,
     pub post: Export,

@@ -72,6 +72,7 @@ impl Activation<'_> {
                 unsafe { escape::enter(hook, &words, &self.escape) }
             }
             HookStyle::Results => {
+                std::hint::cold_path();
                 let mut results = Results { verdict: verdict::UNUSED, highest, chosen, real };
                 let words =
                     [address(&raw mut results), number as isize, address(args.as_mut_ptr())];

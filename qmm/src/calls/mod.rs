@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! engine ── game call ──▶ pre hooks ─▶ game ─▶ post hooks                    routing, game
-//! game ──── syscall ────▶ pre hooks ─▶ engine ─▶ post hooks                  routing, syscalls
+//! game ──── syscall ────▶ pre hooks ─▶ engine ─▶ post hooks                  routing, syscalls, quick
 //! plugin ── shim.c ─────▶ the engine, the game or a helper, past the hooks   callbacks
 //! ```
 
@@ -14,6 +14,7 @@ mod game;
 mod game_log;
 mod hook;
 mod lengths;
+mod quick;
 mod routing;
 mod syscalls;
 

@@ -65,8 +65,8 @@ impl Side {
 pub(crate) struct Cells {
     pub(super) verdict: Cell<i32>,
     pub(super) chosen: Cell<isize>,
-    highest: Cell<i32>,
-    real: Cell<isize>,
+    pub(super) highest: Cell<i32>,
+    pub(super) real: Cell<isize>,
     pub(super) vars: Cell<Vars>,
 }
 
@@ -141,10 +141,26 @@ impl Activation<'_> {
         args: &mut Args,
         real: impl FnOnce(&Args) -> Result<isize>,
     ) -> Result<isize> {
+        // SAFETY: the caller vouches for all of it.
+        unsafe { self.route_from(None, route, args, real) }
+    }
+
+    /// The same, given the verdict and value of the first pre hook if that has already run.
+    ///
+    /// # Safety
+    /// As for [`Self::route_through`].
+    #[inline(always)]
+    pub(super) unsafe fn route_from(
+        &self,
+        first: Option<(i32, isize)>,
+        route: Route<'_>,
+        args: &mut Args,
+        real: impl FnOnce(&Args) -> Result<isize>,
+    ) -> Result<isize> {
         let Cells { highest, real: real_value, .. } = self.cells;
         let outer = (highest.get(), real_value.get());
         // SAFETY: the caller vouches for all of it.
-        let value = unsafe { self.run_steps(route, args, real) };
+        let value = unsafe { self.run_steps(first, route, args, real) };
         highest.set(outer.0);
         real_value.set(outer.1);
         value
@@ -153,6 +169,7 @@ impl Activation<'_> {
     #[inline(always)]
     unsafe fn run_steps(
         &self,
+        mut first: Option<(i32, isize)>,
         route: Route<'_>,
         args: &mut Args,
         real: impl FnOnce(&Args) -> Result<isize>,
@@ -160,12 +177,15 @@ impl Activation<'_> {
         let cells = self.cells;
         let (mut chosen, mut highest) = (0, verdict::UNUSED);
         for plugin in route.plugins {
-            plugin.usage.count_call();
-            cells.chosen.set(if plugin.interface.is_modern() { chosen } else { 0 });
-            let (hook, so_far) =
-                (route.side.hooks(plugin).pre, Progress { highest, chosen, real: 0 });
-            // SAFETY: the caller vouches for the plugin and the arguments.
-            let (said, value) = unsafe { self.ask(route, plugin, hook, so_far, args) };
+            let (said, value) = if let Some(answer) = first.take() {
+                answer
+            } else {
+                plugin.usage.count_call();
+                cells.chosen.set(if plugin.interface.is_modern() { chosen } else { 0 });
+                let so_far = Progress { highest, chosen, real: 0 };
+                // SAFETY: the caller vouches for the plugin and the arguments.
+                unsafe { self.ask(route, plugin, route.side.hooks(plugin).pre, so_far, args) }
+            };
             highest = highest.max(said);
             cells.highest.set(highest);
             if said != verdict::IGNORED {
@@ -187,11 +207,27 @@ impl Activation<'_> {
             let (said, value) = unsafe { self.ask(route, plugin, hook, so_far, args) };
             if !matches!(said, verdict::IGNORED | verdict::UNUSED) {
                 std::hint::cold_path();
-                let choice = self.weigh(route.side, route.number, plugin, said, value)?;
-                chosen = choice.filter(|_| plugin.interface.is_modern()).unwrap_or(chosen);
+                chosen = self
+                    .weigh_post(route.side, route.number, plugin, said, value)?
+                    .unwrap_or(chosen);
             }
         }
         Ok(chosen)
+    }
+
+    /// [`Self::weigh`] for a post hook, which need not give a verdict, and before interface 4 has no say.
+    pub(super) fn weigh_post(
+        &self,
+        side: Side,
+        number: i32,
+        plugin: &Plugin,
+        said: i32,
+        value: isize,
+    ) -> Result<Option<isize>> {
+        if said == verdict::UNUSED {
+            return Ok(None);
+        }
+        Ok(self.weigh(side, number, plugin, said, value)?.filter(|_| plugin.interface.is_modern()))
     }
 
     /// The value that a hook has chosen, if its verdict chooses one.

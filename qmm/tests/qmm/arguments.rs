@@ -35,11 +35,32 @@ fn a_qvm_cannot_send_a_plugin_past_the_end_of_its_memory() {
         let room = 8 + q3_vm::limits::MEMORY_TAIL;
         assert_eq!(rig.lines(), [room, room / 4, room, 5].map(|len| format!("A: {len}")));
 
+        // On both sides of the length that needs no look at the pointer.
+        let tail = q3_vm::limits::MEMORY_TAIL as i32;
+        for count in [tail / 4, tail / 4 + 1] {
+            rig.syscall(32, &[last(), last(), Arg::At(-1), Arg::Int(count)]);
+            assert_eq!(rig.lines(), [format!("A: {}", tail / 4)]);
+        }
+
         for [count, entity, player] in [[1, 1 << 20, 468], [1, 516, 1 << 20], [1 << 20, 516, 468]] {
             let args =
                 [Arg::At(1024), Arg::Int(count), Arg::Int(entity), Arg::At(2048), Arg::Int(player)];
             let error = rig.try_syscall(15, &args).unwrap_err();
             assert!(error.to_string().contains("do not fit in its memory"), "{error}");
+        }
+    }
+}
+
+#[test]
+fn an_edit_of_any_one_argument_reaches_the_engine() {
+    let wanted =
+        ["-bcde 5 6", "a-cde 5 6", "ab-de 5 6", "abc-e 5 6", "abcd- 5 6", "abcde 0 6", "abcde 5 0"];
+    for backend in BYTECODE {
+        for (index, wanted) in wanted.into_iter().enumerate() {
+            let mut rig = Rig::running(backend, &[("4.3", &format!("sys 24: set {index} 0"))]);
+            let pointers = ["a", "b", "c", "d", "e"].map(Arg::Text).into_iter();
+            rig.syscall(24, &pointers.chain([5, 6].map(Arg::Int)).collect::<Vec<_>>());
+            assert_eq!(rig.lines(), [format!("engine: trace {wanted}")]);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use q3_abi::GameCall;
 use q3_qmm_fixtures::INTERFACES;
+use q3_vm::Backend;
 
 use crate::rig::{Arg, BACKENDS, MILLISECONDS, Rig, SERVER_COMMAND, assert_has, client};
 
@@ -247,4 +248,22 @@ fn plugins_that_answer_each_other_for_ever_end_the_game() {
     let mut rig = Rig::running(BACKENDS[0], &[echo, echo]);
     let error = rig.try_call(GameCall::ClientBegin(client(0))).unwrap_err();
     assert_has(error.to_string(), "more than 100 levels deep");
+}
+
+/// A native game's syscalls take the general path, and a QVM's with one plugin take their own.
+#[test]
+fn the_path_for_a_lone_plugin_agrees_with_the_general_one() {
+    let verdicts = [-2, -1, 0, 1, 2];
+    for (pre, post) in verdicts.into_iter().flat_map(|pre| verdicts.map(|post| (pre, post))) {
+        for interface in ["3.1", "4.3"] {
+            let rules = format!(
+                "sys 2: vars, return {pre} 7; sys_post 2: vars, return {post} 8; game_post 8: vars"
+            );
+            let run = |backend| {
+                let mut rig = Rig::running(backend, &[(interface, &rules)]);
+                [(); 2].map(|()| (rig.syscall(MILLISECONDS, &[]), rig.lines()))
+            };
+            assert_eq!(run(Backend::Jit), run(Backend::Native), "{interface}: {rules}");
+        }
+    }
 }

@@ -90,6 +90,11 @@ impl Host for Engine {
                 ..0 => return Err(GameError::new("bad configstring")),
                 index => args.take::<Buffer>()?.set_text(format!("string {index}").as_bytes()),
             },
+            24 => {
+                let letter = |index| call.bytes(index, 1).map_or('-', |it| it[0].get().into());
+                let letters: String = (0..5).map(letter).collect();
+                self.lines.push(format!("engine: trace {letters} {} {}", call.int(5), call.int(6)));
+            }
             41 => {
                 let time =
                     CalendarTime { year: 126, month: 2, day: 9, hour: 8, ..Default::default() };
