@@ -4,12 +4,13 @@
 
 use q3_abi::{ClientNum, EntityNum, EntityState, PlayerState};
 use q3_base::{BStr, ByteSlice, Vec3};
-use q3_net::{AreaMask, ServerWriter, SnapshotFlags};
+use q3_net::{ServerWriter, SnapshotFlags};
 
-use crate::clients::{Clients, Command, Gamestate, Player, Remark};
+use crate::clients::{Clients, Command, Gamestate, Phase, Player, Remark};
 use crate::env::Env;
 use crate::level::{Level, Terms};
-use crate::snapshot::{Delivery, EntitySet, FrameNum, View, Viewer};
+use crate::match_event::PlayerId;
+use crate::snapshot::{Delivery, FrameNum, Outlook, Roster, View, Viewer};
 
 /// Watches the match frame by frame, after the players have been sent their snapshots.
 pub trait Onlooker {
@@ -71,6 +72,17 @@ impl<'a> Frame<'a> {
         self.clients.slots.players()
     }
 
+    /// Whoever has a slot.
+    pub fn player(&self, slot: ClientNum) -> Option<Player<'a>> {
+        self.clients.slots.player(slot)
+    }
+
+    /// Those who are in the world, and whether each is a bot. It spares looking up their names.
+    pub fn playing(&self) -> impl Iterator<Item = (PlayerId, bool)> + use<'a> {
+        let playing = self.clients.slots.iter().filter(|(_, it)| it.phase == Phase::Playing);
+        playing.map(|(slot, client)| (client.id(slot), client.is_bot()))
+    }
+
     /// The commands that were queued for each slot since the last frame, in order. The list is
     /// whole only if the onlooker wanted that frame too.
     pub fn commands(&self) -> &'a [(ClientNum, Command)] {
@@ -88,10 +100,15 @@ impl<'a> Frame<'a> {
         self.level.world.map.entity_text()
     }
 
-    /// The state of each entity that is in the world.
-    pub fn entities(&self) -> impl Iterator<Item = (EntityNum, EntityState)> {
-        let linked = self.level.world.data.linked();
-        linked.map(|(number, entity)| (number, entity.field(|e| &e.state).get()))
+    /// The entities that anyone may be sent, and which of them have changed.
+    pub fn roster(&self) -> Roster {
+        self.level.snapshots.history.roster()
+    }
+
+    /// The state of one of those.
+    pub fn entity(&self, number: EntityNum) -> EntityState {
+        let entity = self.level.world.data.entities().get(number);
+        entity.map(|it| it.field(|e| &e.state).get()).unwrap_or_default()
     }
 
     /// The state of the player in a slot.
@@ -105,9 +122,23 @@ impl<'a> Frame<'a> {
         self.level.snapshots.scene.view(slot, &self.level.world, frame)
     }
 
-    /// The entities that someone without a slot would see from `eye`, and the areas shut off there.
-    pub fn look_from(&mut self, eye: Vec3) -> (EntitySet, AreaMask) {
-        self.level.snapshots.scene.look(Viewer { client: -1, eye }, &self.level.world)
+    /// Makes [`Self::outlook`] known for everyone in the world, bots included.
+    pub fn work_out_outlooks(&mut self) {
+        for (player, _) in self.playing() {
+            self.level.snapshots.scene.work_out(player.slot, &self.level.world);
+        }
+    }
+
+    /// What a slot sees, without a copy.
+    pub fn outlook(&self, slot: ClientNum) -> Option<&Outlook> {
+        self.level.snapshots.scene.outlook(slot)
+    }
+
+    /// What someone without a slot would see from `eye`.
+    pub fn look_from(&mut self, eye: Vec3) -> Outlook {
+        let (entities, hidden_areas) =
+            self.level.snapshots.scene.look(Viewer { client: -1, eye }, &self.level.world);
+        Outlook { entities, hidden_areas }
     }
 
     /// Adds a view of this frame to a message, as a snapshot.

@@ -95,5 +95,5 @@ pub use q3_botlib_bridge::Supply;
 pub use rate::{Allowance, Rate};
 pub use report::{Limits, MatchState, PlayerReport, Report, Team};
 pub use server::{Server, StartError, Startup};
-pub use snapshot::{Delivery, EntitySet, FrameNum, History, Selection, View};
+pub use snapshot::{Delivery, EntitySet, FrameNum, History, Outlook, Roster, Selection, View};
 pub use stage::open_files;

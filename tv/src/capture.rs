@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use q3_abi::{ClientNum, PlayerState};
+use q3_abi::MAX_CLIENTS;
 use q3_base::Info;
-use q3_server::{Desk, Frame, PlayerId};
+use q3_server::{Desk, Frame, FrameNum, PlayerId};
 
 use crate::privacy::{self, Company};
-use crate::stream::{Level, Picture, Sight, State};
+use crate::stream::{Level, Outlook, Picture, State};
 use crate::{camera, roles};
 
 /// The milliseconds between key frames. A seek reads no further than this.
@@ -24,11 +24,14 @@ pub struct Capture {
     state: State,
     /// The latest frame.
     pub frame: Vec<u8>,
+    /// The server's number for it.
+    frame_number: FrameNum,
     /// The game's time at the last key frame.
     key_at: i32,
     /// How often the level's configstrings had changed by the latest frame.
     string_changes: u64,
-    sights: Vec<Sight>,
+    /// Whether anyone has been renamed since then.
+    pub has_new_names: bool,
     scores_due: Duration,
     /// How many times the game has been asked for scores and has given none, and whether it has
     /// been asked since the latest frame.
@@ -40,6 +43,8 @@ pub struct Capture {
 impl Capture {
     /// Writes the next frame, as a key frame if one is wanted or due.
     pub fn take(&mut self, frame: &mut Frame<'_>, wants_key: bool) {
+        let roster = frame.roster();
+        self.state.prefetch(roster.changed);
         let (match_id, time) = (frame.terms().id, frame.time());
         let is_new_match = !self.state.is_whole() || self.state.match_id != match_id;
         let is_key = wants_key || is_new_match || time - self.key_at >= KEY_INTERVAL;
@@ -51,25 +56,27 @@ impl Capture {
             (self.state.scores, self.scores_due) = Default::default();
         }
 
-        let (mut players, mut company) =
-            (Vec::with_capacity(self.sights.len()), Company::default());
-        self.sights.clear();
-        for player in frame.players().filter(|player| player.is_playing) {
-            let (PlayerId { slot, serial }, view) = (player.id, frame.view(player.id.slot));
-            *if player.is_bot() { &mut company.bots } else { &mut company.people } |=
-                1 << slot.index();
-            players.push((slot, serial, &**player.name, without_bookkeeping(view.player)));
-            let (entities, hidden_areas) = (view.selection.entities, view.hidden_areas);
-            self.sights.push(Sight { entities, hidden_areas });
+        let (mut players, mut company) = (Vec::with_capacity(MAX_CLIENTS), Company::default());
+        let has_new_names = std::mem::take(&mut self.has_new_names) || is_key;
+        for (id @ PlayerId { slot, serial }, is_bot) in frame.playing() {
+            *if is_bot { &mut company.bots } else { &mut company.people } |= 1 << slot.index();
+            let is_known =
+                !has_new_names && self.state.seat(slot).is_some_and(|it| it.serial == serial);
+            players
+                .push((id, if is_known { None } else { frame.player(slot).map(|it| &**it.name) }));
         }
-        self.sights.push(if players.iter().any(|(slot, .., it)| roles::takes_part(*slot, it)) {
-            Sight::default()
+        let takes_part =
+            |slot| frame.player_state(slot).is_some_and(|it| roles::takes_part(slot, &it));
+        let overview = if players.iter().any(|(id, _)| takes_part(id.slot)) {
+            Outlook::default()
         } else {
             let [eye, _] = level.as_ref().unwrap_or(&self.state.level).camera;
-            let (entities, hidden_areas) = frame.look_from(eye);
-            Sight { entities, hidden_areas }
-        });
-        self.watch_for_intermission(&players);
+            frame.look_from(eye)
+        };
+        frame.work_out_outlooks();
+        let mut sights = Vec::with_capacity(players.len() + 1);
+        sights
+            .extend(players.iter().filter_map(|(id, _)| frame.outlook(id.slot)).chain([&overview]));
 
         let commands = privacy::public(frame.remarks(), company);
         let mut scores = privacy::scores(frame.remarks());
@@ -79,18 +86,23 @@ impl Capture {
         }
         let strings = frame.gamestate().configstrings;
         let old_changes = std::mem::replace(&mut self.string_changes, strings.changes());
+        let is_next = std::mem::replace(&mut self.frame_number, roster.frame) + 1 == roster.frame;
         let picture = Picture {
             match_id,
             time,
             strings: (is_key || old_changes != strings.changes()).then_some(strings),
             players: &players,
-            sights: &self.sights,
-            entities: frame.entities(),
+            player: |slot| frame.player_state(slot).unwrap_or_default(),
+            sights: &sights,
+            present: roster.present,
+            changed: if is_next { roster.changed } else { roster.present },
+            entity: |number| frame.entity(number),
             commands: &commands,
             scores: (is_key || scores != self.state.scores).then_some(&scores),
         };
         self.frame.clear();
         self.state.write(level, picture, &mut self.frame);
+        self.watch_for_intermission();
     }
 
     fn level(&self, frame: &Frame<'_>) -> Level {
@@ -113,8 +125,10 @@ impl Capture {
     }
 
     /// The final scores are wanted at once.
-    fn watch_for_intermission(&mut self, players: &[(ClientNum, u64, &[u8], PlayerState)]) {
-        let is_over = players.iter().any(|(.., it)| it.move_kind == roles::moves::AT_INTERMISSION);
+    fn watch_for_intermission(&mut self) {
+        let first = self.state.players().next();
+        let is_over =
+            first.is_some_and(|(_, it)| it.player.move_kind == roles::moves::AT_INTERMISSION);
         if std::mem::replace(&mut self.is_at_intermission, is_over) != is_over {
             self.scores_due = Duration::ZERO;
         }
@@ -135,16 +149,5 @@ impl Capture {
             desk.ask_as(askers[turn].id, "score");
             (self.scores_due, self.has_asked) = (desk.env.now() + SCORES_INTERVAL, true);
         }
-    }
-}
-
-/// Leaves out the game's own counters, which change all the time and which no client is sent.
-fn without_bookkeeping(player: PlayerState) -> PlayerState {
-    PlayerState {
-        external_event_time: 0,
-        move_frame_count: 0,
-        jump_pad_frame: 0,
-        entity_event_sequence: 0,
-        ..player
     }
 }

@@ -183,6 +183,9 @@ impl Feature for Tv {
     fn hear(&mut self, event: &MatchEvent, _: &mut Env) {
         match event.kind {
             MatchEventKind::Joined { .. } => self.recorder.has_subject = true,
+            MatchEventKind::Renamed { .. } => {
+                self.capture.iter_mut().for_each(|capture| capture.has_new_names = true);
+            }
             MatchEventKind::LevelStarted { .. } | MatchEventKind::LevelEnded => {
                 self.recorder.end();
             }

@@ -72,7 +72,7 @@ impl Recorder {
 
     /// Adds a frame, which has been written as `bytes`.
     pub fn add(&mut self, frame: &Frame<'_>, bytes: &[u8]) {
-        self.has_subject = frame.players().next().is_some();
+        self.has_subject = frame.playing().next().is_some() || frame.players().next().is_some();
         let Some(Recording { writer, time, flushed_in }) = &mut self.recording else {
             self.has_subject = false;
             return;

@@ -147,6 +147,11 @@ impl<'a> ServerReader<'a> {
         self.input.bit_position()
     }
 
+    /// Whether the next item is a snapshot.
+    pub fn is_at_snapshot(&self) -> bool {
+        self.input.clone().u8() == Ok(op::SNAPSHOT)
+    }
+
     /// The next item, or nothing at the end. Speech in the obsolete Speex codec is skipped.
     pub fn next_item(&mut self, history: &impl History) -> Result<Option<ServerItem>> {
         let input = &mut self.input;

@@ -106,6 +106,9 @@ fn show_frame(parts: &mut Parts, level: &mut Level, due_at: Duration) {
         let oldest_needed = clients.oldest_frame_needed().into_iter().chain(watched).min();
         level.snapshots.capture(&mut level.world, oldest_needed);
     }
+    if watched.is_some() {
+        level.snapshots.scene.keep_outlooks();
+    }
     for (number, client) in clients.slots.iter_mut() {
         if let Driver::Bot(sight) = &mut client.driver {
             *sight = Sight::From(Viewer::of(number, &level.world));

@@ -28,6 +28,17 @@ pub struct Selection {
     pub entities: EntitySet,
 }
 
+/// The entities of one frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Roster {
+    /// The frame.
+    pub frame: FrameNum,
+    /// Those that anyone may be sent.
+    pub present: EntitySet,
+    /// Those of them that differ from when they were last present.
+    pub changed: EntitySet,
+}
+
 /// The delta from some state to the present one, and the frame in which it was encoded.
 type Encoded = (FrameNum, EncodedBits);
 
@@ -49,6 +60,7 @@ struct Track {
 pub struct History {
     frame: FrameNum,
     oldest: FrameNum,
+    latest: Roster,
     tracks: Vec<Track>,
     /// What changed in each frame after `oldest`, the latest last.
     changes: VecDeque<EntitySet>,
@@ -58,7 +70,8 @@ pub struct History {
 impl Default for History {
     fn default() -> Self {
         let tracks = std::iter::repeat_with(Track::default).take(MAX_ENTITIES).collect();
-        Self { frame: 0, oldest: 0, tracks, changes: VecDeque::new(), arena: DeltaArena::default() }
+        let (latest, changes, arena) = Default::default();
+        Self { frame: 0, oldest: 0, latest, tracks, changes, arena }
     }
 }
 
@@ -66,6 +79,11 @@ impl History {
     /// The latest frame.
     pub fn frame(&self) -> FrameNum {
         self.frame
+    }
+
+    /// The entities of that frame.
+    pub fn roster(&self) -> Roster {
+        self.latest
     }
 
     /// Whether a delta can still start from `frame`.
@@ -93,8 +111,9 @@ impl History {
         self.oldest =
             oldest_needed.clamp(self.oldest.max(self.frame.saturating_sub(MAX_AGE)), self.frame);
         self.arena.clear();
-        let mut changed = EntitySet::default();
+        let (mut present, mut changed) = (EntitySet::default(), EntitySet::default());
         for (entity, state) in entities {
+            present.insert(entity);
             let versions = &mut self.tracks[entity.index()].versions;
             if versions
                 .back()
@@ -112,6 +131,7 @@ impl History {
             });
             changed.insert(entity);
         }
+        self.latest = Roster { frame: self.frame, present, changed };
         self.changes.push_back(changed);
         self.changes.drain(..self.changes.len() - (self.frame - self.oldest) as usize);
     }

@@ -4,11 +4,11 @@ mod entity_set;
 mod history;
 mod scene;
 
-use q3_abi::{ClientNum, PlayerState};
+use q3_abi::{ClientNum, MAX_CLIENTS, PlayerState};
 use q3_net::{AreaMask, ServerWriter, SnapshotFlags, SnapshotHeader};
 
 pub use entity_set::EntitySet;
-pub use history::{FrameNum, History, Selection};
+pub use history::{FrameNum, History, Roster, Selection};
 pub use scene::{Scene, Viewer};
 
 use crate::world::World;
@@ -22,6 +22,23 @@ pub struct View {
     pub selection: Selection,
     /// The areas that are shut off.
     pub hidden_areas: AreaMask,
+}
+
+/// What can be seen from one place.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outlook {
+    /// The entities.
+    pub entities: EntitySet,
+    /// The areas that are shut off.
+    pub hidden_areas: AreaMask,
+}
+
+impl Outlook {
+    /// The view of `frame` that someone has from there, who is in the state `player`.
+    pub fn view(&self, player: PlayerState, frame: FrameNum) -> View {
+        let selection = Selection { frame, entities: self.entities };
+        View { player, selection, hidden_areas: self.hidden_areas.clone() }
+    }
 }
 
 /// How a view is to be sent.
@@ -73,11 +90,35 @@ impl Snapshots {
 }
 
 impl Scene {
+    /// Works out each slot's outlook only once for the rest of this frame.
+    pub fn keep_outlooks(&mut self) {
+        self.outlooks.resize_with(MAX_CLIENTS, Outlook::default);
+        self.has_outlook = Some(0);
+    }
+
     /// What `client` sees in the latest frame, whose number is `frame`.
     pub fn view(&mut self, client: ClientNum, world: &World, frame: FrameNum) -> View {
         let player = world.data.player(client).map(|player| player.get()).unwrap_or_default();
-        let (entities, hidden_areas) = self.look(Viewer::of(client, world), world);
+        self.work_out(client, world);
+        let (entities, hidden_areas) = match self.outlook(client) {
+            Some(kept) => (kept.entities, kept.hidden_areas.clone()),
+            None => self.look(Viewer::of(client, world), world),
+        };
         View { player, selection: Selection { frame, entities }, hidden_areas }
+    }
+
+    /// Finds a slot's outlook, if those are kept and it has none yet.
+    pub fn work_out(&mut self, client: ClientNum, world: &World) {
+        if let Some(known) = self.has_outlook.filter(|known| known >> client.index() & 1 == 0) {
+            let (entities, hidden_areas) = self.look(Viewer::of(client, world), world);
+            self.outlooks[client.index()] = Outlook { entities, hidden_areas };
+            self.has_outlook = Some(known | 1 << client.index());
+        }
+    }
+
+    /// A slot's outlook, if it has been kept.
+    pub fn outlook(&self, client: ClientNum) -> Option<&Outlook> {
+        (self.has_outlook? >> client.index() & 1 == 1).then(|| &self.outlooks[client.index()])
     }
 }
 

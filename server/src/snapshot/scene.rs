@@ -10,7 +10,7 @@ use q3_collision::{AreaBits, Leaf};
 use q3_net::AreaMask;
 use q3_net::limits::MAX_SNAPSHOT_ENTITIES;
 
-use super::EntitySet;
+use super::{EntitySet, Outlook};
 use crate::world::{Entity, Placement, World};
 
 /// A point of view.
@@ -62,6 +62,10 @@ pub struct Scene {
     /// The players that also see from a second point.
     second_eyes: Vec<Viewer>,
     visible_from_leaf: Vec<(Leaf, EntitySet)>,
+    /// What each slot sees, and a bit for each for which that is of this frame. They are kept only
+    /// if an onlooker will ask again.
+    pub(super) outlooks: Vec<Outlook>,
+    pub(super) has_outlook: Option<u64>,
 }
 
 impl Scene {
@@ -73,6 +77,7 @@ impl Scene {
         self.portals.clear();
         self.second_eyes.clear();
         self.visible_from_leaf.clear();
+        self.has_outlook = None;
 
         let mut all = EntitySet::default();
         for (number, entity) in world.data.linked() {

@@ -62,7 +62,7 @@ impl Load {
 const LARGE_MAP: &str = "am_thornish";
 pub const SMALL_MAP: &str = "wrackdm17";
 /// Players spread out and the bots' routes are cached in this time, before measuring begins.
-const WARM_UP: Duration = Duration::from_secs(2);
+pub const WARM_UP: Duration = Duration::from_secs(2);
 /// The peers answer ten queries a second.
 const QUERY_INTERVAL: Duration = Duration::from_millis(150);
 const ANSWER: &str = "ms to answer a query";

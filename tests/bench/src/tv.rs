@@ -6,15 +6,17 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{OnceLock, mpsc};
-use std::thread;
+use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
+use nix::sched::{CpuSet, sched_setaffinity};
+use nix::unistd::Pid;
 use q3_client::load::{Arrival, Load, Options, Report};
 use q3_tv::file::{MatchFile, Writer};
 
 use crate::Result;
-use crate::loads::{Figures, GAP, Measure, SMALL_MAP, start_match, without_problems};
-use crate::server::{ADDRESS, Program};
+use crate::loads::{Figures, GAP, Measure, SMALL_MAP, WARM_UP, start_match, without_problems};
+use crate::server::{ADDRESS, Program, Server};
 
 const PLAYERS: u8 = 32;
 const TV: SocketAddr = SocketAddr::new(ADDRESS.ip(), ADDRESS.port() + 1);
@@ -38,25 +40,38 @@ fn bytes_in(folder: &Path) -> Result<f64> {
     files_in(folder)?.iter().map(|file| Ok(fs::metadata(file)?.len() as f64)).sum()
 }
 
-/// The cost is far less than one match differs from the next. So one match is recorded in every
-/// other second, which also begins a file, with its key frame, ten times as often as is usual.
+/// The cost is far less than one run differs from the next. So two matches run side by side, and
+/// take turns to be recorded: what disturbs both cancels out, and so does a difference between them.
 pub fn recording(program: &Program, measure: Measure, map: &str) -> Result<Figures> {
-    let (server, mut players) = start_match(program, measure, map, PLAYERS)?;
-    let mut shares = [0.0; 2];
-    for _ in 0..measure.time.as_secs() {
-        for (setting, share) in shares.iter_mut().enumerate() {
-            server.type_line(&format!("sv_matchRecord {setting}"))?;
-            let (cpu, report) = server.cpu_during(|| players.run(Duration::from_secs(1)))?;
-            without_problems(report?)?;
-            *share += cpu / measure.time.as_secs() as f64;
-        }
-    }
-    let [without, with] = shares;
-    Ok(vec![
-        ("% of a core without".into(), without),
-        ("% of a core with".into(), with),
-        ("% more CPU".into(), 100.0 * (with / without - 1.0)),
-    ])
+    let (first, mut players) = start_match(program, measure, map, PLAYERS)?;
+    // The first server answers the question whether this one has started. Its players wait for it.
+    let second = Server::start(&program.with(&format!("+set net_port {}", TV.port())), map, 40)?;
+    let options = Options { clients: PLAYERS, format: measure.format, ..Options::new(TV) };
+    let ((joined, arrivals), start) = (mpsc::channel(), OnceLock::new());
+    let (servers, mut ratio) = ([&first, &second], 1.0);
+    thread::scope(|scope| {
+        let others = scope.spawn(|| attend(&options, &joined, &start, Duration::ZERO));
+        let mut take_turns = || -> Result<()> {
+            while arrivals.try_recv().is_err() {
+                players.run(Duration::from_millis(10))?;
+            }
+            players.run(WARM_UP)?;
+            for [with, without] in [servers, [&second, &first]] {
+                with.type_line("sv_matchRecord 1")?;
+                without.type_line("sv_matchRecord 0")?;
+                let (cpu_with, outcome) =
+                    with.cpu_during(|| without.cpu_during(|| players.run(measure.time)))?;
+                let (cpu_without, report) = outcome?;
+                without_problems(report?)?;
+                ratio *= cpu_with / cpu_without;
+            }
+            Ok(())
+        };
+        let outcome = take_turns();
+        start.get_or_init(|| ());
+        outcome.and(report_of(others))
+    })?;
+    Ok(vec![("% more CPU".into(), 100.0 * (ratio.sqrt() - 1.0))])
 }
 
 /// Records the same time in both ways.
@@ -90,12 +105,16 @@ pub fn viewers(program: &Program, measure: Measure, count: u16, packets: u32) ->
                 let options = Options {
                     clients: CROWD,
                     packets,
+                    decode_one_in: 10,
                     subnet: 10 + crowd,
                     join_interval_ms: 1,
                     arrival: Arrival::Together,
                     ..Options::new(TV)
                 };
-                threads.push(scope.spawn(move || watch(&options, &joined, start, measure.time)));
+                threads.push(scope.spawn(move || {
+                    keep_to_first_core();
+                    attend(&options, &joined, start, measure.time)
+                }));
                 while arrivals.try_recv().is_err() {
                     players.run(Duration::from_millis(10))?;
                 }
@@ -109,12 +128,7 @@ pub fn viewers(program: &Program, measure: Measure, count: u16, packets: u32) ->
         let played = without_problems(players.run(measure.time)?)?;
         let cpu = 100.0 * (server.thread_time("tv")? - before).as_secs_f64() / played.seconds;
         players.run(Duration::from_millis(200))?;
-        let report = |it: thread::ScopedJoinHandle<'_, _>| -> Result<Report> {
-            let outcome: std::result::Result<_, String> =
-                it.join().map_err(|_| "a crowd has panicked")?;
-            without_problems(outcome?)
-        };
-        let reports = threads.into_iter().map(report).collect::<Result<Vec<_>>>()?;
+        let reports = threads.into_iter().map(report_of).collect::<Result<Vec<_>>>()?;
         let total = |of: fn(&Report) -> f64| reports.iter().map(of).sum::<f64>();
         let each = |of| total(of) / f64::from(count);
         Ok(vec![
@@ -123,9 +137,10 @@ pub fn viewers(program: &Program, measure: Measure, count: u16, packets: u32) ->
                 "snapshots a second each".into(),
                 each(|it| it.snapshots_received as f64 / it.seconds),
             ),
+            ("snapshots lost".into(), total(|it| it.snapshots_missed as f64)),
             (
-                "snapshots lost or held back".into(),
-                total(|it| (it.snapshots_missed + it.snapshots_delayed) as f64),
+                "snapshots held back by a viewer's rate".into(),
+                total(|it| it.snapshots_delayed as f64),
             ),
             ("KiB a second each".into(), each(|it| it.bytes_received as f64 / it.seconds / 1024.0)),
             (format!("players' {GAP}"), played.snapshot_gap_ms.p99),
@@ -134,8 +149,18 @@ pub fn viewers(program: &Program, measure: Measure, count: u16, packets: u32) ->
     })
 }
 
-/// One thread's viewers. They say when they have joined or failed to, and measure from `start` on.
-fn watch(
+/// The viewers share one core, or their many threads would take the station's too.
+fn keep_to_first_core() {
+    let mut cores = CpuSet::new();
+    let _ = cores.set(0).and_then(|()| sched_setaffinity(Pid::from_raw(0), &cores));
+}
+
+fn report_of(crowd: ScopedJoinHandle<'_, std::result::Result<Report, String>>) -> Result<Report> {
+    without_problems(crowd.join().map_err(|_| "a thread of clients has panicked")??)
+}
+
+/// One thread's clients. They say when they have joined or failed to, and measure from `start` on.
+fn attend(
     options: &Options,
     joined: &mpsc::Sender<()>,
     start: &OnceLock<()>,
@@ -152,15 +177,14 @@ fn watch(
     watched.map_err(|cause| cause.to_string())
 }
 
-/// The growth of the process while the delay fills. `--seconds 600` fills all of it.
+/// The memory that TV takes while its delay fills. `--seconds 600` fills all of it.
 pub fn delay(program: &Program, measure: Measure) -> Result<Figures> {
     let (server, mut players) = start_match(program, measure, SMALL_MAP, PLAYERS)?;
-    server.type_line(&format!("sv_tvDelay 600; sv_tvPort {}", TV.port()))?;
-    players.run(Duration::from_secs(2))?;
     let before = server.resident_mib()?;
-    let report = without_problems(players.run(measure.time)?)?;
-    let growth = server.resident_mib()? - before;
-    Ok(vec![("MiB, scaled to 600 s".into(), growth * 600.0 / report.seconds)])
+    server.type_line(&format!("sv_tvDelay 600; sv_tvPort {}", TV.port()))?;
+    without_problems(players.run(measure.time)?)?;
+    let name = format!("more resident MiB after {} s", measure.time.as_secs());
+    Ok(vec![(name, server.resident_mib()? - before)])
 }
 
 /// Seeks to the frames that are furthest from a key frame, in ten seconds of play that are repeated

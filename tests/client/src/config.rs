@@ -89,6 +89,8 @@ pub struct Config {
     pub scripted: bool,
     /// Whether to keep every message for [`Client::demo`](crate::Client::demo).
     pub record: bool,
+    /// Whether, once in the world, snapshots are counted and acknowledged but not decoded.
+    pub skims: bool,
 }
 
 impl Config {
@@ -117,6 +119,7 @@ impl Config {
             block_numbers: BlockNumbers::default(),
             scripted: false,
             record: false,
+            skims: false,
         };
         // OpenArena's game refuses a client without one, or with another player's.
         config.with("name", name).with("cl_guid", format!("{seed:032X}"))

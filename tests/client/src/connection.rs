@@ -105,9 +105,13 @@ impl Connection {
         let mut reader = ServerReader::new(message)?;
         self.outbox.acknowledge(reader.acknowledged_command())?;
         let mut outcome = Ok(());
-        while let Some(item) =
-            session.view.read(&mut reader, sequence, session.downloads.block_zero_is_first())?
-        {
+        loop {
+            if session.config.skims && session.view.is_in_world() && reader.is_at_snapshot() {
+                session.stats.snapshots += 1;
+                break;
+            }
+            let is_first = session.downloads.block_zero_is_first();
+            let Some(item) = session.view.read(&mut reader, sequence, is_first)? else { break };
             match self.apply(now, sequence, item, session) {
                 Err(error) if !error.is_fatal() => outcome = Err(error),
                 other => other?,
@@ -208,7 +212,7 @@ impl Connection {
     }
 
     fn send(&mut self, session: &mut Session) -> Result<()> {
-        let Session { view, controls, stats, .. } = session;
+        let Session { view, controls, stats, config, .. } = session;
         let acknowledged_message = self.netchan.incoming_sequence();
         self.writer.begin(ClientHeader {
             server_id: controls.server_id.unwrap_or(view.configstrings().server_id()),
@@ -225,7 +229,8 @@ impl Connection {
         if let Some(gamestate) = view.gamestate().filter(|_| !self.moves.is_empty()) {
             let key =
                 CommandKey::new(gamestate.checksum_feed, acknowledged_message, latest_command);
-            let has_base = view.snapshot_sequence() == Some(acknowledged_message);
+            let has_base = view.snapshot_sequence() == Some(acknowledged_message)
+                || config.skims && view.is_in_world();
             self.writer.moves(has_base && !controls.no_delta, key, &self.moves);
         }
         self.netchan.send(self.writer.finish()?, latest_command)?;

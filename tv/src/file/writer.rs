@@ -12,6 +12,9 @@ use crate::stream::wire::Put;
 
 /// The lowest level at which the codes are fitted to the data. Higher ones gain little here.
 const LEVEL: u32 = 2;
+/// A second that takes more bytes is a crowd's movement. DEFLATE would save less than a third of
+/// that, and add a third to the CPU that recording takes.
+const CROWDED: usize = 24 << 10;
 
 /// A file in the making. Each block goes out in one write.
 pub struct Writer<W> {
@@ -23,7 +26,8 @@ pub struct Writer<W> {
     /// The kind and the first time of the block that is being filled.
     open: Option<(u32, u32)>,
     block: Vec<u8>,
-    packer: DeflateEncoder<Vec<u8>>,
+    /// One that compresses, and one that only stores.
+    packers: [DeflateEncoder<Vec<u8>>; 2],
     /// The time and the place of each key frame.
     index: Vec<u8>,
 }
@@ -33,9 +37,9 @@ impl<W: Write> Writer<W> {
     pub fn new(mut out: W, unix: i64) -> io::Result<Self> {
         let header = [&MAGIC[..], &VERSION.to_le_bytes(), &unix.to_le_bytes()].concat();
         out.write_all(&header)?;
-        let packer = DeflateEncoder::new(Vec::new(), Compression::new(LEVEL));
         let (length, (block, index)) = (header.len() as u64, Default::default());
-        Ok(Self { out, length, at: 0, open: None, block, packer, index })
+        let packers = [LEVEL, 0].map(|it| DeflateEncoder::new(Vec::new(), Compression::new(it)));
+        Ok(Self { out, length, at: 0, open: None, block, packers, index })
     }
 
     /// The time from the first frame to the latest.
@@ -71,9 +75,11 @@ impl<W: Write> Writer<W> {
             self.index.number(first_at.into());
             self.index.number(self.length);
         }
-        self.packer.write_all(&self.block)?;
+        let is_stored = kind == kind::FRAMES && self.block.len() > CROWDED;
+        let packer = &mut self.packers[usize::from(is_stored)];
+        packer.write_all(&self.block)?;
+        let packed = packer.reset(Vec::new())?;
         self.block.clear();
-        let packed = self.packer.reset(Vec::new())?;
         let (packed_len, checksum) = (packed.len() as u32, crc32fast::hash(&packed));
         let mut bytes = Vec::with_capacity(BlockHeader::LEN + packed.len());
         BlockHeader { kind, first_at, last_at: self.at, packed_len, checksum }.write(&mut bytes);

@@ -17,6 +17,9 @@ use crate::roles::shows_scores;
 
 /// While the picture stands still it is sent this often, which keeps clients' clocks still too.
 const REPEAT: Duration = Duration::from_millis(50);
+/// Frames that are overdue together are spread out, up to this far apart, since a viewer's rate
+/// would let only the first of a burst through.
+const MAX_SPACING: Duration = Duration::from_millis(25);
 /// A frame that is this much overdue is not just late.
 const PATIENCE: Duration = Duration::from_millis(250);
 /// How often viewers are told why the picture stands still. Clients show it for three seconds.
@@ -54,7 +57,12 @@ impl Station {
             self.send_group(group);
         }
         let unfinished = self.schedule.next_group.map(|_| now);
-        [unfinished, self.source.due(self.delay()), self.repeat_due()].into_iter().flatten().min()
+        [unfinished, self.frame_due(), self.repeat_due()].into_iter().flatten().min()
+    }
+
+    fn frame_due(&self) -> Option<Duration> {
+        let Schedule { shown_at, step, .. } = self.schedule;
+        Some(self.source.due(self.delay())?.max(shown_at + (step / 2).min(MAX_SPACING)))
     }
 
     fn repeat_due(&self) -> Option<Duration> {
@@ -67,6 +75,7 @@ impl Station {
     /// show, if there is a new picture.
     fn take_frames(&mut self) -> Option<Vec<ServerCommand>> {
         let (now, delay) = (self.env.now(), self.delay());
+        self.frame_due().filter(|&due| due <= now)?;
         let is_jump = self.source.is_far_behind(now, delay);
         let mut frame = self.source.take(now, delay)?;
         let mut commands = self.read(&frame);

@@ -11,9 +11,10 @@ mod write;
 
 use q3_abi::{ClientNum, EntityNum, EntityState, MAX_CLIENTS, MAX_ENTITIES, PlayerState};
 use q3_base::{BString, Info, Vec3};
-use q3_net::{AreaMask, SnapshotFlags};
-use q3_server::{Configstrings, EntitySet, FrameNum, History, Selection, ServerCommand, View};
+use q3_net::SnapshotFlags;
+use q3_server::{Configstrings, EntitySet, History, ServerCommand};
 
+pub use q3_server::Outlook;
 pub use wire::Damage;
 pub use write::Picture;
 
@@ -30,7 +31,7 @@ mod has {
     pub const SCORES: u8 = 2;
 }
 
-/// The bits of the byte before a [`Sight`].
+/// The bits of the byte before a [`Outlook`].
 mod sight {
     pub const SEES_NEWCOMERS: u8 = 1;
     pub const ENTITIES: u8 = 2;
@@ -54,15 +55,6 @@ pub struct Level {
     pub baselines: Vec<EntityState>,
 }
 
-/// What can be seen from one place.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Sight {
-    /// The entities.
-    pub entities: EntitySet,
-    /// The areas that are shut off.
-    pub hidden_areas: AreaMask,
-}
-
 /// A player who is in the world.
 #[derive(Clone, Debug, Default)]
 pub struct Seat {
@@ -73,7 +65,7 @@ pub struct Seat {
     /// Its state.
     pub player: PlayerState,
     /// What it sees.
-    pub sight: Sight,
+    pub sight: Outlook,
 }
 
 /// The match as of one frame.
@@ -91,9 +83,11 @@ pub struct State {
     /// The players, by slot.
     pub seats: Vec<Option<Seat>>,
     /// What the level's camera sees.
-    pub overview: Sight,
+    pub overview: Outlook,
     /// The game's latest answer to `score`.
     pub scores: Vec<ServerCommand>,
+    /// The slots that are in use, a bit each.
+    occupied: u64,
     present: EntitySet,
     entities: Vec<EntityState>,
 }
@@ -118,8 +112,9 @@ impl Default for State {
             time: 0,
             strings: Configstrings::default(),
             seats: vec![None; MAX_CLIENTS],
-            overview: Sight::default(),
+            overview: Outlook::default(),
             scores: Vec::new(),
+            occupied: 0,
             present: EntitySet::default(),
             entities: vec![EntityState::default(); MAX_ENTITIES],
         }
@@ -157,11 +152,6 @@ impl State {
     pub fn flags(&self) -> SnapshotFlags {
         q3_server::snapshot_flags(self.match_id)
     }
-
-    /// The slots that are in use, a bit each.
-    fn occupied(&self) -> u64 {
-        self.players().fold(0, |mask, (slot, _)| mask | 1 << slot.index())
-    }
 }
 
 impl Level {
@@ -177,14 +167,6 @@ impl Level {
     }
 }
 
-impl Sight {
-    /// The snapshot of someone who has this sight and is in the state `player`.
-    pub fn view(&self, player: PlayerState, frame: FrameNum) -> View {
-        let selection = Selection { frame, entities: self.entities };
-        View { player, selection, hidden_areas: self.hidden_areas.clone() }
-    }
-}
-
 /// How the entities have changed in a frame, from which each sight's next entities are guessed.
 struct Turnover {
     present: EntitySet,
@@ -192,7 +174,7 @@ struct Turnover {
 }
 
 impl Turnover {
-    fn guess(&self, old: &Sight, sees_newcomers: bool) -> EntitySet {
+    fn guess(&self, old: &Outlook, sees_newcomers: bool) -> EntitySet {
         let kept = old.entities & self.present;
         if sees_newcomers { kept | self.newcomers } else { kept }
     }

@@ -8,7 +8,7 @@ use q3_server::{EntitySet, ServerCommand};
 
 use super::wire::{Damage, Gaps, Reader, Result, bits};
 use super::{
-    Level, MAX_COMMANDS, MAX_NAME, News, Seat, Sight, State, Turnover, blank, either, has, sight,
+    Level, MAX_COMMANDS, MAX_NAME, News, Outlook, Seat, State, Turnover, blank, either, has, sight,
     words,
 };
 
@@ -50,7 +50,9 @@ impl State {
         self.read_players(input)?;
         let turnover = self.read_entities(input)?;
         let sights = self.seats.iter_mut().flatten().map(|seat| &mut seat.sight);
-        sights.chain([&mut self.overview]).try_for_each(|sight| sight.read(input, &turnover))?;
+        sights
+            .chain([&mut self.overview])
+            .try_for_each(|sight| turnover.read_sight(sight, input))?;
         if !input.0.is_empty() {
             return Err(Damage("a frame goes on after its end"));
         }
@@ -60,7 +62,8 @@ impl State {
     fn read_players(&mut self, input: &mut Reader<'_>) -> Result {
         let (gone, introduced) = (input.number()?, input.number()?);
         bits(gone).for_each(|slot| self.seats[slot] = None);
-        for slot in bits(self.occupied() | introduced) {
+        self.occupied = self.occupied & !gone | introduced;
+        for slot in bits(self.occupied) {
             let seat = self.seats[slot].get_or_insert_with(Seat::default);
             if introduced >> slot & 1 == 1 {
                 (seat.serial, seat.name) = (input.number()?, input.text(MAX_NAME)?.into());
@@ -111,20 +114,20 @@ impl Level {
     }
 }
 
-impl Sight {
-    fn read(&mut self, input: &mut Reader<'_>, turnover: &Turnover) -> Result {
+impl Turnover {
+    fn read_sight(&self, old: &mut Outlook, input: &mut Reader<'_>) -> Result {
         let contents = input.byte()?;
-        let mut entities = turnover.guess(self, contents & sight::SEES_NEWCOMERS != 0);
+        let mut entities = self.guess(old, contents & sight::SEES_NEWCOMERS != 0);
         if contents & sight::ENTITIES != 0 {
-            entities = either(entities, input.set()?) & turnover.present;
+            entities = either(entities, input.set()?) & self.present;
         }
         if entities.count() > MAX_SNAPSHOT_ENTITIES {
             return Err(Damage("a player sees more entities than a client can take"));
         }
         if contents & sight::AREAS != 0 {
-            self.hidden_areas = AreaMask::new(input.text(MAX_AREA_BYTES)?);
+            old.hidden_areas = AreaMask::new(input.text(MAX_AREA_BYTES)?);
         }
-        self.entities = entities;
+        old.entities = entities;
         Ok(())
     }
 }

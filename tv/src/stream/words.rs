@@ -2,13 +2,14 @@
 //!
 //! The state is 32-bit words, in groups of eight. A number has a bit for each group that changed.
 //! Each such group has a byte with a bit for each word that changed, and then a code for each of
-//! those. Every bit of every word survives, whatever a mod keeps there.
+//! those. Every bit that a client could be sent survives, whatever a mod keeps there.
 
 use std::mem::offset_of;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use q3_abi::{EntityState, PlayerState};
 use q3_base::Vec3;
+use wide::{i32x8, u8x16};
 
 use super::wire::{Damage, Put, Reader, Result, bits, unzigzag, zigzag};
 
@@ -69,6 +70,18 @@ fn word(value: f32) -> i32 {
 /// A state that can be coded.
 pub trait Words: Pod {
     const CODINGS: &'static [Coding];
+    /// The words that are written, as in a [`Delta`].
+    const SENT: [u8; 16];
+}
+
+/// Every word, apart from those at these offsets.
+const fn all_but(mut offsets: &[usize]) -> [u8; 16] {
+    let mut masks = [0xff; 16];
+    while let [offset, rest @ ..] = offsets {
+        masks[*offset / 4 / GROUP] &= !(1 << (*offset / 4 % GROUP));
+        offsets = rest;
+    }
+    masks
 }
 
 /// All integers, apart from the vectors at these offsets, each with its step.
@@ -89,6 +102,13 @@ impl Words for PlayerState {
         (offset_of!(Self, grapple_point), 1.0),
         (offset_of!(Self, view_angles), ANGLE_STEP),
     ]);
+    /// The game's own counters change all the time, and no client is sent them.
+    const SENT: [u8; 16] = all_but(&[
+        offset_of!(Self, external_event_time),
+        offset_of!(Self, move_frame_count),
+        offset_of!(Self, jump_pad_frame),
+        offset_of!(Self, entity_event_sequence),
+    ]);
 }
 
 impl Words for EntityState {
@@ -102,6 +122,7 @@ impl Words for EntityState {
         (offset_of!(Self, angles), 1.0),
         (offset_of!(Self, angles2), 1.0),
     ]);
+    const SENT: [u8; 16] = all_but(&[offset_of!(Self, number)]);
 }
 
 #[inline]
@@ -109,29 +130,48 @@ fn words<T: Words>(state: &T) -> &[i32] {
     cast_slice(std::slice::from_ref(state))
 }
 
-/// Whether two states have the same bits.
-#[inline]
-pub fn is_same<T: Words>(old: &T, new: &T) -> bool {
-    words(old) == words(new)
-}
+/// The words in which two states differ: for each group, a bit for each word.
+#[derive(Clone, Copy)]
+pub struct Delta([u8; 16]);
 
-/// Writes what turns `old` into `new`.
-pub fn write<T: Words>(out: &mut Vec<u8>, old: &T, new: &T) {
-    let (old, new) = (words(old), words(new));
-    let (mut masks, mut groups) = ([0_u8; 16], 0);
-    for (group, (old, new)) in old.chunks(GROUP).zip(new.chunks(GROUP)).enumerate() {
-        let differing = old.iter().zip(new).enumerate();
-        masks[group] =
-            differing.fold(0, |mask, (bit, (old, new))| mask | u8::from(old != new) << bit);
-        groups |= u64::from(masks[group] != 0) << group;
+impl Delta {
+    #[inline(always)]
+    pub fn between<T: Words>(old: &T, new: &T) -> Self {
+        let ((old, old_rest), (new, new_rest)) = (words(old).as_chunks(), words(new).as_chunks());
+        let mut masks = [0_u8; 16];
+        for (mask, (&old, &new)) in masks.iter_mut().zip(old.iter().zip(new)) {
+            *mask = !i32x8::from_array(old).simd_eq(i32x8::from_array(new)).to_bitmask() as u8;
+        }
+        let rest = old_rest.iter().zip(new_rest).enumerate();
+        masks[old.len()] =
+            rest.fold(0, |mask, (bit, (old, new))| mask | u8::from(old != new) << bit);
+        Self(bytemuck::cast(u8x16::from_array(masks) & u8x16::from_array(T::SENT)))
     }
-    out.number(groups);
-    for group in bits(groups) {
-        out.push(masks[group]);
-        for index in bits(masks[group].into()).map(|bit| group * GROUP + bit) {
-            out.number(T::CODINGS[index].encode(old[index], new[index]));
+
+    pub fn is_empty(self) -> bool {
+        self.0 == [0; 16]
+    }
+
+    /// Writes the words, and brings `old` up to date as a reader would.
+    pub fn write<T: Words>(self, out: &mut Vec<u8>, old: &mut T, new: &T) {
+        let (old, new): (&mut [i32], _) = (cast_slice_mut(std::slice::from_mut(old)), words(new));
+        let groups =
+            u64::from(u8x16::from_array(self.0).simd_eq(u8x16::ZERO).to_bitmask() ^ 0xffff);
+        out.number(groups);
+        for group in bits(groups) {
+            out.push(self.0[group]);
+            for index in bits(self.0[group].into()).map(|bit| group * GROUP + bit) {
+                let before = std::mem::replace(&mut old[index], new[index]);
+                out.number(T::CODINGS[index].encode(before, new[index]));
+            }
         }
     }
+}
+
+/// Writes what turns `old` into `new`, and does so.
+#[inline]
+pub fn write<T: Words>(out: &mut Vec<u8>, old: &mut T, new: &T) {
+    Delta::between(old, new).write(out, old, new);
 }
 
 /// Applies what [`write`] wrote.
@@ -186,9 +226,11 @@ mod tests {
         for old in values.clone().map(state) {
             for new in values.clone().map(state) {
                 let (mut bytes, mut decoded) = (Vec::new(), old);
-                write(&mut bytes, &old, &new);
+                write(&mut bytes, &mut { old }, &new);
                 read(&mut Reader(&bytes), &mut decoded).unwrap();
-                assert_eq!(words(&decoded), words(&new));
+                let differing = words(&decoded).iter().zip(words(&new)).filter(|(a, b)| a != b);
+                let counters = if words(&old) == words(&new) { 0 } else { 4 };
+                assert_eq!(differing.count(), counters);
             }
         }
     }
@@ -200,7 +242,7 @@ mod tests {
             ..PlayerState::default()
         };
         let mut bytes = Vec::new();
-        write(&mut bytes, &facing(-30_001.0), &facing(-29_990.0));
+        write(&mut bytes, &mut facing(-30_001.0), &facing(-29_990.0));
         assert_eq!(bytes, [1 << 4, 1 << 7, 11 * 4]);
     }
 }

@@ -1,25 +1,32 @@
 //! Writing a frame. The parts come in the order in which `read` takes them.
 
 use q3_abi::{ClientNum, EntityNum, EntityState, MAX_CONFIGSTRINGS, PlayerState};
-use q3_server::{Configstrings, EntitySet, ServerCommand};
+use q3_base::prefetch;
+use q3_server::{Configstrings, EntitySet, PlayerId, ServerCommand};
 
 use super::wire::{Gaps, Put, bits};
-use super::{Level, Seat, Sight, State, Turnover, blank, either, has, sight, words};
+use super::{Level, Outlook, Seat, State, Turnover, blank, either, has, sight, words};
 
 /// One frame of the match, about to be written.
-pub struct Picture<'a, E> {
+pub struct Picture<'a, P, E> {
     /// The server id since the last restart. It may change only in a key frame.
     pub match_id: i32,
     /// The game's clock.
     pub time: i32,
     /// The configstrings, unless they are known to be as before.
     pub strings: Option<&'a Configstrings>,
-    /// The players in the world, in rising order: each one's serial number, name and state.
-    pub players: &'a [(ClientNum, u64, &'a [u8], PlayerState)],
+    /// The players in the world, in rising order: each with its name unless that is as before.
+    pub players: &'a [(PlayerId, Option<&'a [u8]>)],
+    /// Gives a player's state.
+    pub player: P,
     /// What each of them sees, and then what the camera does.
-    pub sights: &'a [Sight],
-    /// The entities in the world, in rising order.
-    pub entities: E,
+    pub sights: &'a [&'a Outlook],
+    /// The entities in the world.
+    pub present: EntitySet,
+    /// Those of them that may differ from the frame before. Newcomers need not be among them.
+    pub changed: EntitySet,
+    /// Gives an entity's state.
+    pub entity: E,
     /// The commands that everyone may see.
     pub commands: &'a [ServerCommand],
     /// The game's answer to `score`, unless it is as before.
@@ -32,7 +39,7 @@ impl State {
     pub fn write(
         &mut self,
         level: Option<Level>,
-        picture: Picture<'_, impl Iterator<Item = (EntityNum, EntityState)>>,
+        picture: Picture<'_, impl Fn(ClientNum) -> PlayerState, impl Fn(EntityNum) -> EntityState>,
         out: &mut Vec<u8>,
     ) {
         let number = self.number.map_or(0, |number| number.wrapping_add(1));
@@ -53,32 +60,45 @@ impl State {
             write_commands(scores, out);
             self.scores = scores.into();
         }
-        self.write_players(picture.players, out);
-        let turnover = self.write_entities(picture.entities, out);
-        let old = self.seats.iter_mut().flatten().map(|seat| &mut seat.sight);
+        self.write_players(&picture, out);
+        let turnover = self.write_entities(&picture, out);
+        let old =
+            self.seats.iter_mut().flatten().take(picture.players.len()).map(|seat| &mut seat.sight);
         for (old, new) in old.chain([&mut self.overview]).zip(picture.sights) {
-            old.write(new, &turnover, out);
+            turnover.write_sight(old, new, out);
         }
     }
 
     /// This very frame as a key frame without commands, for a reader that starts now.
     pub fn as_key_frame(&self) -> Vec<u8> {
         let seats = self.players();
-        let players: Vec<_> = seats.map(|(n, it)| (n, it.serial, &**it.name, it.player)).collect();
+        let players: Vec<_> = seats
+            .map(|(slot, it)| (PlayerId { slot, serial: it.serial }, Some(&**it.name)))
+            .collect();
         let sights = self.players().map(|(_, seat)| &seat.sight).chain([&self.overview]);
         let picture = Picture {
             match_id: self.match_id,
             time: self.time,
             strings: Some(&self.strings),
             players: &players,
-            sights: &sights.cloned().collect::<Vec<_>>(),
-            entities: self.entities(),
+            player: |slot| self.seat(slot).map(|seat| seat.player).unwrap_or_default(),
+            sights: &sights.collect::<Vec<_>>(),
+            present: self.present,
+            changed: self.present,
+            entity: |entity: EntityNum| self.entities[entity.index()],
             commands: &[],
             scores: Some(&self.scores),
         };
         let (mut frame, number) = (Vec::new(), self.number.map(|it| it.wrapping_sub(1)));
         Self { number, ..Self::default() }.write(Some(self.level.clone()), picture, &mut frame);
         frame
+    }
+
+    /// Starts to fetch the players and these entities, which a frame's other work has pushed out of
+    /// the caches.
+    pub fn prefetch(&self, entities: EntitySet) {
+        bits(self.occupied).for_each(|slot| prefetch(&self.seats[slot]));
+        entities.iter().for_each(|entity| prefetch(&self.entities[entity.index()]));
     }
 
     fn write_strings(&mut self, strings: Option<&Configstrings>, out: &mut Vec<u8>) {
@@ -96,55 +116,57 @@ impl State {
 
     fn write_players(
         &mut self,
-        players: &[(ClientNum, u64, &[u8], PlayerState)],
+        picture: &Picture<'_, impl Fn(ClientNum) -> PlayerState, impl Sized>,
         out: &mut Vec<u8>,
     ) {
         let (mut occupied, mut introduced) = (0, 0);
-        for &(slot, serial, name, _) in players {
-            let is_known = self.seat(slot).is_some_and(|it| it.serial == serial && it.name == name);
+        for &(PlayerId { slot, serial }, name) in picture.players {
+            let is_same =
+                |it: &Seat| it.serial == serial && name.is_none_or(|name| it.name == name);
             occupied |= 1 << slot.index();
-            introduced |= u64::from(!is_known) << slot.index();
+            introduced |= u64::from(!self.seat(slot).is_some_and(is_same)) << slot.index();
         }
-        let gone = self.occupied() & !occupied;
+        let gone = std::mem::replace(&mut self.occupied, occupied) & !occupied;
         out.number(gone);
         out.number(introduced);
         bits(gone).for_each(|slot| self.seats[slot] = None);
-        for (slot, serial, name, player) in players {
+        for &(PlayerId { slot, serial }, name) in picture.players {
             let seat = self.seats[slot.index()].get_or_insert_with(Seat::default);
             if introduced >> slot.index() & 1 == 1 {
-                out.number(*serial);
-                out.text(name);
-                (seat.serial, seat.name) = (*serial, (*name).into());
+                (seat.serial, seat.name) = (serial, name.unwrap_or_default().into());
+                out.number(serial);
+                out.text(&seat.name);
             }
-            words::write(out, &seat.player, player);
-            words::follow(&mut self.entities[slot.index()], &seat.player, player);
-            seat.player = *player;
+            let player = (picture.player)(slot);
+            words::follow(&mut self.entities[slot.index()], &seat.player, &player);
+            words::write(out, &mut seat.player, &player);
         }
     }
 
     fn write_entities(
         &mut self,
-        entities: impl Iterator<Item = (EntityNum, EntityState)>,
+        picture: &Picture<'_, impl Sized, impl Fn(EntityNum) -> EntityState>,
         out: &mut Vec<u8>,
     ) -> Turnover {
-        let (mut present, mut gaps) = (EntitySet::default(), Gaps::default());
-        for (entity, mut new) in entities.filter(|(entity, _)| *entity != EntityNum::NONE) {
-            let (old, is_new) =
-                (&mut self.entities[entity.index()], !self.present.contains(entity));
-            present.insert(entity);
-            new.number = entity.get();
+        let present = picture.present - EntitySet::from_iter([EntityNum::NONE]);
+        let (newcomers, mut gaps) = (present - self.present, Gaps::default());
+        // The players' entities have been moved along with their states, perhaps wrongly.
+        let moved = picture.players.iter().filter_map(|(id, _)| EntityNum::new(id.slot.get()));
+        for entity in ((picture.changed | newcomers | moved.collect()) & present).iter() {
+            let (old, is_new) = (&mut self.entities[entity.index()], newcomers.contains(entity));
+            let new = (picture.entity)(entity);
             if is_new {
                 *old = blank(entity);
             }
-            if is_new || !words::is_same(old, &new) {
+            let delta = words::Delta::between(old, &new);
+            if is_new || !delta.is_empty() {
                 gaps.put(out, entity.index());
-                words::write(out, old, &new);
-                *old = new;
+                delta.write(out, old, &new);
             }
         }
         out.push(0);
-        out.set(self.present - present);
-        Turnover { present, newcomers: present - std::mem::replace(&mut self.present, present) }
+        out.set(std::mem::replace(&mut self.present, present) - present);
+        Turnover { present, newcomers }
     }
 }
 
@@ -168,21 +190,21 @@ impl Level {
                 EntityNum::new(baseline.number).filter(|it| *it != EntityNum::NONE)
             {
                 gaps.put(out, entity.index());
-                words::write(out, &blank(entity), baseline);
+                words::write(out, &mut blank(entity), baseline);
             }
         }
         out.push(0);
     }
 }
 
-impl Sight {
-    fn write(&mut self, new: &Self, turnover: &Turnover, out: &mut Vec<u8>) {
-        let entities = new.entities & turnover.present;
-        let votes = turnover.newcomers.iter().map(|it| if entities.contains(it) { 1 } else { -1 });
+impl Turnover {
+    fn write_sight(&self, old: &mut Outlook, new: &Outlook, out: &mut Vec<u8>) {
+        let entities = new.entities & self.present;
+        let votes = self.newcomers.iter().map(|it| if entities.contains(it) { 1 } else { -1 });
         let sees_newcomers = votes.sum::<i32>() > 0;
-        let missed = either(turnover.guess(self, sees_newcomers), entities);
+        let missed = either(self.guess(old, sees_newcomers), entities);
         let (has_entities, has_areas) =
-            (missed != EntitySet::default(), self.hidden_areas != new.hidden_areas);
+            (missed != EntitySet::default(), old.hidden_areas != new.hidden_areas);
         out.push(
             (u8::from(sees_newcomers) * sight::SEES_NEWCOMERS)
                 | (u8::from(has_entities) * sight::ENTITIES)
@@ -193,8 +215,8 @@ impl Sight {
         }
         if has_areas {
             out.text(new.hidden_areas.as_bytes());
-            self.hidden_areas = new.hidden_areas.clone();
+            old.hidden_areas = new.hidden_areas.clone();
         }
-        self.entities = entities;
+        old.entities = entities;
     }
 }

@@ -1,7 +1,7 @@
 //! Many scripted players on real UDP sockets, from one thread.
 //!
-//! Each player has its own loopback address, because servers limit requests by address. Every
-//! snapshot is decoded in full, so a server cannot look cheap by sending nonsense.
+//! Each player has its own loopback address, because servers limit requests by address. By
+//! default every snapshot is decoded in full, so a server cannot look cheap by sending nonsense.
 //!
 //! [`Load::join`] and [`Load::run`] are separate so that a benchmark can read the server's CPU time
 //! between them.

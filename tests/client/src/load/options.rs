@@ -68,6 +68,9 @@ pub struct Options {
     /// Makes them spectators.
     #[arg(long)]
     pub spectate: bool,
+    /// Only one in this many decodes its snapshots. The others count and acknowledge them.
+    #[arg(long, default_value_t = 1)]
+    pub decode_one_in: u8,
     /// Players send from 127.0.SUBNET.1 upwards, and the flood from 127.1.SUBNET.1.
     #[arg(long, default_value_t = 1)]
     pub subnet: u8,
@@ -126,7 +129,13 @@ impl Options {
             scripted: true,
             ..Config::new(&format!("load{index}"), seed)
         };
-        let config = config.with("rate", self.rate).with("snaps", self.snaps);
+        let (skims, command_timing) = match index % self.decode_one_in.max(1) {
+            0 => (false, config.command_timing),
+            _ => (true, CommandTiming::OnArrival),
+        };
+        let config = Config { skims, command_timing, ..config }
+            .with("rate", self.rate)
+            .with("snaps", self.snaps);
         match (self.format, index % 2) {
             (Formats::Ioq3, _) | (Formats::Mixed, 0) => config,
             (Formats::Legacy | Formats::Mixed, _) => {

@@ -53,7 +53,13 @@ fn exports_are_the_demos_that_record_makes(setup: Setup) {
     ] {
         command(&mut arena, players[player], line);
     }
-    arena.run_for(seconds(15));
+    arena[players[2]].set_userinfo("name", "Tres").unwrap();
+    arena.run_for(seconds(2));
+    assert!(
+        stays_of(&stays(&files(&arena, ".q3m")[0], ALL).unwrap(), b"tres")[0].names
+            == ["Three", "Tres"]
+    );
+    arena.run_for(seconds(13));
     arena[players[1]].disconnect();
     arena.run_for(seconds(2));
     arena.console("quit");

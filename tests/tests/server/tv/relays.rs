@@ -80,3 +80,19 @@ fn a_relay_without_the_mod_says_so_and_still_shows_the_match() {
     let viewer = watch(&mut relay);
     assert_eq!(relay[viewer].view().configstrings().systeminfo().get("sv_pure"), "0");
 }
+
+#[test]
+fn frames_that_arrive_together_all_reach_a_viewer() {
+    let mut game = broadcast(Setup::qvm(), 0);
+    play(&mut game, "Sarge");
+    let mut relay = relay_of(&mut game);
+    let viewer = watch(&mut relay);
+    for _ in 0..10 {
+        game.run_for(millis(200));
+        let cues = std::mem::take(&mut game.station.as_mut().unwrap().cues);
+        cues.into_iter().for_each(|cue| relay.station.as_mut().unwrap().take_cue(cue));
+        relay.run_for(millis(200));
+    }
+    let times: Vec<_> = crate::demos::snapshots(&relay[viewer].demo()).into_keys().collect();
+    assert_eq!(times[times.len() - 1] - times[times.len() - 37], 36 * 50);
+}
