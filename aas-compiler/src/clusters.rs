@@ -6,8 +6,9 @@
 
 use std::collections::BTreeMap;
 
+use q3_convex::Groups;
+
 use crate::areas::Area;
-use crate::groups::Groups;
 use crate::limits::{Budget, Error};
 use crate::links::Link;
 use crate::scene::Traits;

@@ -5,11 +5,11 @@
 
 use q3_abi::bot::{AreaContents, AreaFlags, Presence};
 use q3_botlib::navigation::TravelKind;
+use q3_convex::{DVec3, Extent, Index, Plane, Polygon, least_by, narrow};
 use rustc_hash::FxHashMap;
 
 use crate::areas::Area;
 use crate::clusters::{Clusters, Home};
-use crate::geometry::{DVec3, Extent, Index, Plane, Polygon, least_by, narrow};
 use crate::links::Link;
 use crate::player::{CROUCHING, STANDING};
 use crate::scene::{Device, Entities, Fill, Traits};

@@ -16,8 +16,6 @@
 mod areas;
 mod clusters;
 mod file;
-mod geometry;
-mod groups;
 mod limits;
 mod links;
 mod player;
@@ -26,11 +24,11 @@ mod space;
 mod survey;
 
 use q3_collision::Map;
+use q3_convex::{DVec3, narrow};
 
 pub use limits::Error;
 pub use survey::{Place, Survey};
 
-use crate::geometry::{DVec3, narrow};
 use crate::limits::Budget;
 use crate::scene::Sketch;
 use crate::space::{partition, skin};

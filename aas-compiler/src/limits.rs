@@ -27,7 +27,7 @@ pub enum Error {
 }
 
 /// No coordinate of a map is further from zero. Anything beyond is left out.
-pub const WORLD_EDGE: f64 = 131_072.0;
+pub const WORLD_EDGE: f64 = q3_collision::WORLD_EDGE as f64;
 
 #[derive(Clone, Copy)]
 pub struct Limit {

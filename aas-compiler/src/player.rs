@@ -1,6 +1,6 @@
 //! A Quake III player's size and abilities, in map units and seconds.
 
-use crate::geometry::{DVec3, Extent};
+use q3_convex::{DVec3, Extent};
 
 /// The box around a standing player's origin.
 pub const STANDING: Extent =

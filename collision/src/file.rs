@@ -18,7 +18,7 @@ pub(crate) const MAX_RECORDS: usize = 1 << 20;
 /// Large enough to keep an inflater busy, small enough to stay in the cache.
 const CHUNK_SIZE: usize = 64 << 10;
 
-/// A part of a BSP file that collision needs, numbered by its place in the header.
+/// A part of a BSP file that is read, numbered by its place in the header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the format's own names")]
 pub enum Lump {
@@ -33,6 +33,7 @@ pub enum Lump {
     Brushes = 8,
     BrushSides = 9,
     Vertices = 10,
+    Indices = 11,
     Surfaces = 13,
     Visibility = 16,
 }
@@ -61,6 +62,7 @@ impl Lump {
             Self::BrushSides => ("brush sides", size_of::<Side>(), 4 * MAX_RECORDS),
             // Only the position, which comes first, is kept.
             Self::Vertices => ("vertices", 44, 4 * MAX_RECORDS),
+            Self::Indices => ("indices", 4, 16 * MAX_RECORDS),
             Self::Surfaces => ("surfaces", size_of::<Surface>(), MAX_RECORDS / 2),
             // Thirty-two times id's limit.
             Self::Visibility => ("visibility", 1, 64 << 20),
@@ -94,7 +96,7 @@ struct Header {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Shader {
-    name: [u8; 64],
+    pub name: [u8; 64],
     pub surface_flags: i32,
     pub contents: q3_abi::Contents,
 }
@@ -147,7 +149,10 @@ pub(crate) struct Surface {
     fog: i32,
     kind: i32,
     pub first_vertex: i32,
-    drawing: [i32; 20],
+    vertex_count: i32,
+    /// Three for each triangle, counted from the first vertex.
+    pub indices: Run,
+    lighting: [i32; 17],
     pub patch_width: i32,
     pub patch_height: i32,
 }
@@ -155,6 +160,16 @@ pub(crate) struct Surface {
 impl Surface {
     pub fn is_patch(&self) -> bool {
         self.kind == 2
+    }
+
+    /// Whether it is part of a brush's side.
+    pub fn is_planar(&self) -> bool {
+        self.kind == 1
+    }
+
+    /// Whether it is part of a model that was built into the map.
+    pub fn is_mesh(&self) -> bool {
+        self.kind == 3
     }
 }
 
@@ -172,13 +187,22 @@ pub(crate) struct Lumps {
     pub brushes: Vec<Brush>,
     pub sides: Vec<Side>,
     pub vertices: Vec<Vec3>,
+    pub indices: Vec<i32>,
     pub surfaces: Vec<Surface>,
     pub visibility: Vec<u8>,
 }
 
+/// Which lumps are wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Collision,
+    /// The indices as well.
+    Drawing,
+}
+
 impl Lumps {
     /// Reads exactly `length` bytes. Lumps may come in any order, and may overlap.
-    pub fn read(reader: &mut dyn Read, length: u64) -> Result<Self, MapError> {
+    pub fn read(reader: &mut dyn Read, length: u64, purpose: Purpose) -> Result<Self, MapError> {
         let mut read_at = |offset: usize, buffer: &mut [u8]| {
             let offset = offset as u64;
             reader.read_exact(buffer).map_err(|source| MapError::Read { offset, length, source })
@@ -194,7 +218,7 @@ impl Lumps {
         header.check_format()?;
 
         let mut lumps = Self::default();
-        let mut sinks = lumps.sinks(&header, length)?;
+        let mut sinks = lumps.sinks(&header, length, purpose)?;
         let mut buffer = vec![0; CHUNK_SIZE];
         sinks.iter_mut().for_each(|sink| sink.take(0, bytemuck::bytes_of(&header)));
         for offset in (size_of::<Header>()..length as usize).step_by(CHUNK_SIZE) {
@@ -211,8 +235,16 @@ impl Lumps {
         Ok(lumps)
     }
 
-    fn sinks(&mut self, header: &Header, length: u64) -> Result<[Sink<'_>; 13], MapError> {
-        let extent = |lump| header.extent(lump, length);
+    fn sinks(
+        &mut self,
+        header: &Header,
+        length: u64,
+        purpose: Purpose,
+    ) -> Result<[Sink<'_>; 14], MapError> {
+        let extent = |lump| match (lump, purpose) {
+            (Lump::Indices, Purpose::Collision) => Ok(Extent { offset: 0, record: 4, count: 0 }),
+            _ => header.extent(lump, length),
+        };
         Ok([
             Sink::new(extent(Lump::Entities)?, &mut self.entities),
             Sink::new(extent(Lump::Shaders)?, &mut self.shaders),
@@ -225,6 +257,7 @@ impl Lumps {
             Sink::new(extent(Lump::Brushes)?, &mut self.brushes),
             Sink::new(extent(Lump::BrushSides)?, &mut self.sides),
             Sink::new(extent(Lump::Vertices)?, &mut self.vertices),
+            Sink::new(extent(Lump::Indices)?, &mut self.indices),
             Sink::new(extent(Lump::Surfaces)?, &mut self.surfaces),
             Sink::new(extent(Lump::Visibility)?, &mut self.visibility),
         ])

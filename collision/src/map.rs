@@ -9,7 +9,7 @@ use q3_base::{Bounds, Vec3, prefetch};
 
 use crate::brush::Brushes;
 use crate::error::MapError;
-use crate::file::Lumps;
+use crate::file::{Lumps, Purpose};
 use crate::lanes::WideBounds;
 use crate::nearby::Nearby;
 use crate::patch::Patch;
@@ -97,7 +97,7 @@ pub struct Map {
 impl Map {
     /// Loads a BSP file of `length` bytes in one forward pass. On success it has read them all.
     pub fn read(mut reader: impl Read, length: u64) -> Result<Self, MapError> {
-        crate::load::build(Lumps::read(&mut reader, length)?)
+        crate::load::build(Lumps::read(&mut reader, length, Purpose::Collision)?)
     }
 
     /// Changes how later queries treat patches.

@@ -176,7 +176,15 @@ fn features(role: &Role) -> Vec<Box<dyn Feature>> {
     let demos = q3_demos::Demos::new(store(q3_demos::is_demo_name));
     let tv = q3_tv::Tv::new(role.clone(), store(q3_tv::file::is_match_name));
     let navigation = navigation::AutoCompile::default();
-    vec![Box::new(bans), Box::new(navigation), Box::new(demos), Box::new(tv), Box::new(admin)]
+    let sight = q3_sight::AntiWallhack::new(memory::trim);
+    vec![
+        Box::new(bans),
+        Box::new(navigation),
+        Box::new(demos),
+        Box::new(tv),
+        Box::new(admin),
+        Box::new(sight),
+    ]
 }
 
 fn serve(request: Request, log: Log) -> Result<bool, Failure> {

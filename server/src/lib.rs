@@ -56,6 +56,8 @@ mod report;
 
 mod frame;
 
+mod sightlines;
+
 mod feature;
 
 mod drain;
@@ -95,5 +97,6 @@ pub use q3_botlib_bridge::Supply;
 pub use rate::{Allowance, Rate};
 pub use report::{Limits, MatchState, PlayerReport, Report, Team};
 pub use server::{Server, StartError, Startup};
+pub use sightlines::{Filter, Sightlines};
 pub use snapshot::{Delivery, EntitySet, FrameNum, History, Outlook, Roster, Selection, View};
 pub use stage::open_files;

@@ -20,6 +20,8 @@ pub struct Metrics {
     pub drops: Drops,
     /// Failures of the game module.
     pub game_errors: u64,
+    /// Players that a filter left out, counted once for each snapshot.
+    pub withheld_players: u64,
     /// The frames that were timed.
     pub timing: Timing,
 }

@@ -2,15 +2,18 @@
 //! the files that they ship.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::Parser;
 use q3_abi::bot::TravelFlags;
 use q3_testkit::OpenArena;
 use q3_tests::{Routes, Score, Yardstick, seconds};
+
+/// `bspc` never ends on some maps, so it is stopped when it has taken this many times as long as ours.
+const PATIENCE: u32 = 10;
 
 #[derive(Parser)]
 struct Options {
@@ -107,9 +110,15 @@ fn gain_over(bspc: &Path, map: &Yardstick) -> Option<f64> {
     command.args(["-threads", &cores().to_string()]);
     command.args(["-forcesidesvisible", "-optimize", "-bsp2aas", "map.bsp"]);
     let start = Instant::now();
-    command.current_dir(&folder).stdout(Stdio::null()).status().expect("a bspc that runs");
+    let mut child =
+        command.current_dir(&folder).stdout(Stdio::null()).spawn().expect("a bspc that runs");
+    let is_running = |child: &mut Child| child.try_wait().expect("a child").is_none();
+    while is_running(&mut child) && start.elapsed() < PATIENCE * map.time {
+        thread::sleep(Duration::from_millis(2));
+    }
+    let is_stopped = is_running(&mut child) && child.kill().and_then(|()| child.wait()).is_ok();
     let (theirs, ours) = (start.elapsed().as_secs_f64(), map.time.as_secs_f64());
-    let is_done = folder.path().join("map.aas").exists();
+    let is_done = is_stopped || folder.path().join("map.aas").exists();
     println!(
         "{}: ours {ours:.2} s, bspc {theirs:.2} s{}",
         map.name,

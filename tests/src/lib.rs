@@ -16,6 +16,7 @@ mod log;
 mod puppet;
 mod setup;
 mod shelf;
+mod witness;
 mod yardstick;
 
 use std::time::Duration;
@@ -26,6 +27,7 @@ pub use log::Log;
 pub use puppet::{PUPPET_ENTITIES, Puppet, Value, tiny_map};
 pub use setup::{QVM_MOD, Setup};
 pub use shelf::Shelf;
+pub use witness::{Testimony, Witness};
 pub use yardstick::{Routes, Score, Yardstick};
 
 /// A number of seconds.

@@ -4,11 +4,11 @@
 //! rests on one. What then reaches out beyond that floor is cut off as air, so that a bot never takes
 //! a place over a drop for one that it can walk to.
 
+use q3_convex::{DVec2, DVec3, Extent, Plane, Polygon, Side};
 use rayon::prelude::*;
 
 use super::Area;
 use super::tiles::LEAST_AREA;
-use crate::geometry::{DVec2, DVec3, Extent, Plane, Polygon, Side};
 use crate::limits::{self, Budget, Error};
 use crate::scene::Traits;
 use crate::space::{Child, Leaf, Space};

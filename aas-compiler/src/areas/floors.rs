@@ -5,12 +5,11 @@
 
 use std::mem::take;
 
+use q3_convex::{Extent, Groups, Outline};
 use rayon::prelude::*;
 
 use super::tiling::GAP;
 use super::{Contact, Tile, Tiling};
-use crate::geometry::{Extent, Outline};
-use crate::groups::Groups;
 use crate::limits::{Budget, Error};
 use crate::space::Space;
 

@@ -13,10 +13,11 @@ mod tiling;
 
 use std::collections::BTreeMap;
 
+use q3_convex::{DVec2, DVec3, Extent, Outline};
+
 pub use tiles::Tile;
 pub use tiling::{Contact, Tiling};
 
-use crate::geometry::{DVec2, DVec3, Extent, Outline};
 use crate::limits::{self, Budget, Error};
 use crate::player::HOVER;
 use crate::scene::{Fill, Traits};

@@ -1,8 +1,8 @@
 //! Joins the leaves that a player swims in into convex areas.
 
+use q3_convex::{Cell, Groups, Index, Plane};
+
 use super::Area;
-use crate::geometry::{Cell, Index, Plane};
-use crate::groups::Groups;
 use crate::limits::{Budget, Error};
 use crate::space::Space;
 

@@ -1,8 +1,8 @@
 //! Tiles: the flat, convex pieces of dry floor, each with one fill above it.
 
+use q3_convex::{Extent, Outline, Plane, Polygon};
 use rayon::prelude::*;
 
-use crate::geometry::{Extent, Outline, Plane, Polygon};
 use crate::player::{HOVER, LEAST_FLOOR_NORMAL};
 use crate::scene::{Fill, Traits};
 use crate::space::Space;

@@ -1,7 +1,8 @@
 //! Which tiles adjoin which, as seen from above, and whether a player can walk between them.
 
+use q3_convex::{DVec2, DVec3, Index};
+
 use super::Tile;
-use crate::geometry::{DVec2, DVec3, Index};
 use crate::limits::{Budget, Error};
 use crate::player::{HOVER, STEP};
 use crate::scene::Traits;

@@ -1,11 +1,11 @@
 //! The ways out of teleporters and up ladders, and into devices that hang above the floor.
 
 use q3_botlib::navigation::TravelKind;
+use q3_convex::{DVec3, Extent, Plane};
 use rayon::prelude::*;
 
 use super::flight::{Flight, Steering};
 use super::{Link, Spot, Terrain, keep_best, pads};
-use crate::geometry::{DVec3, Extent, Plane};
 use crate::limits::Error;
 use crate::player::{JUMP_SPEED, STEP};
 use crate::scene::{Device, Traits};

@@ -3,8 +3,9 @@
 //! The bot library's own prediction cannot do this: it needs a finished file, it does not steer,
 //! and its tenths of a second are too coarse for a ledge.
 
+use q3_convex::{DVec2, DVec3, level_distance};
+
 use super::{Spot, Terrain};
-use crate::geometry::{DVec2, DVec3, level_distance};
 use crate::limits::Error;
 use crate::player::{LEAST_FLOOR_NORMAL, RUN_SPEED, STEP};
 use crate::scene::Traits;

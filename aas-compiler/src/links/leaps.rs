@@ -5,6 +5,7 @@
 //! that is known by then. Floors that no player gets to are not considered at all.
 
 use q3_botlib::navigation::TravelKind;
+use q3_convex::{DVec3, Extent, Index, level_distance};
 use rayon::prelude::*;
 
 use super::flight::air_time;
@@ -13,7 +14,6 @@ use super::seams::Verge;
 use super::times::Times;
 use super::trials::{BLAST_SPEEDS, JUMP_TIME, LEDGE_TIME, ROCKET_TIME};
 use super::{Link, Spot, Terrain, least_by};
-use crate::geometry::{DVec3, Extent, Index, level_distance};
 use crate::limits::Error;
 use crate::player::{JUMP_SPEED, RUN_SPEED, STEP};
 use crate::scene::Traits;

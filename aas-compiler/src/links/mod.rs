@@ -16,11 +16,10 @@ mod times;
 mod trials;
 
 use q3_botlib::navigation::TravelKind;
+use q3_convex::{DVec3, Extent, Groups, Index, least_by};
 use rayon::prelude::*;
 
 use crate::areas::Area;
-use crate::geometry::{DVec3, Extent, Index, least_by};
-use crate::groups::Groups;
 use crate::limits::{self, Budget, Error};
 use crate::player::{HOVER, LEAST_FLOOR_NORMAL};
 use crate::scene::{Entities, Traits};

@@ -4,10 +4,10 @@
 //! to take. So a pad gets one link: a second would promise a route that no bot follows.
 
 use q3_botlib::navigation::TravelKind;
+use q3_convex::{DVec2, DVec3, Extent, level_distance};
 
 use super::flight::{Flight, Steering, air_time};
 use super::{Link, Spot, Terrain, least_by};
-use crate::geometry::{DVec2, DVec3, Extent, level_distance};
 use crate::limits::Error;
 use crate::player::RUN_SPEED;
 

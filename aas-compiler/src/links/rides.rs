@@ -6,9 +6,9 @@
 use std::ops::RangeInclusive;
 
 use q3_botlib::navigation::TravelKind;
+use q3_convex::{DVec2, DVec3, Extent};
 
 use super::{Link, Spot, Terrain, least_by};
-use crate::geometry::{DVec2, DVec3, Extent};
 use crate::limits::Error;
 use crate::player::{STANDING, STEP};
 use crate::scene::{Mover, Ride, Traits};

@@ -1,11 +1,11 @@
 //! What lies just beyond a floor's rim: a sill to step over, a barrier, water, or a drop.
 
 use q3_botlib::navigation::TravelKind;
+use q3_convex::DVec3;
 
 use super::flight::{Flight, Steering};
 use super::seams::{Border, Verge, WALK_DEPTHS, gait};
 use super::{Link, Spot, Terrain, keep_best};
-use crate::geometry::DVec3;
 use crate::limits::Error;
 use crate::player::{JUMP_SPEED, STEP};
 use crate::scene::Traits;

@@ -2,11 +2,11 @@
 //! across. The rest of the border is the floor's rim.
 
 use q3_botlib::navigation::TravelKind;
+use q3_convex::{DVec2, DVec3, Extent, Index, level_distance};
 use rayon::prelude::*;
 
 use super::{Link, Spot, Terrain, least_by};
 use crate::areas::{Contact, Tile, Tiling};
-use crate::geometry::{DVec2, DVec3, Extent, Index, level_distance};
 use crate::limits::Error;
 use crate::player::{HOVER, RUN_SPEED, STEP};
 use crate::scene::Traits;

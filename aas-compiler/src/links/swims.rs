@@ -1,10 +1,10 @@
 //! Swimming from each pool into those that share a face with it, and into triggers.
 
 use q3_botlib::navigation::TravelKind;
+use q3_convex::DVec3;
 use rayon::prelude::*;
 
 use super::{Link, Spot, Terrain, least_by};
-use crate::geometry::DVec3;
 use crate::limits::Error;
 use crate::scene::Traits;
 use crate::space::Leaf;

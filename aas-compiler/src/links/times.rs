@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use q3_convex::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::{Link, Spot, Terrain};
-use crate::geometry::DVec3;
 use crate::limits::Error;
 use crate::player::RUN_SPEED;
 use crate::scene::Traits;

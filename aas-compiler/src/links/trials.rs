@@ -4,11 +4,11 @@
 //! and the extreme ones decide how risky the link is.
 
 use q3_botlib::navigation::TravelKind;
+use q3_convex::{DVec3, level_distance};
 
 use super::flight::{Flight, Landing, Steering, air_time};
 use super::seams::Verge;
 use super::{Link, Spot, Terrain};
-use crate::geometry::{DVec3, level_distance};
 use crate::limits::Error;
 use crate::player::{JUMP_SPEED, RUN_SPEED, STEP};
 

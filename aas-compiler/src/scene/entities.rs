@@ -2,10 +2,10 @@
 
 use q3_botlib::navigation::{MapEntities, MapEntity};
 use q3_collision::{Map, ModelId};
+use q3_convex::{DVec3, Extent, Plane, widen};
 use rustc_hash::FxHashMap;
 
 use super::{Fill, Traits};
-use crate::geometry::{DVec3, Extent, Plane, widen};
 use crate::limits::WORLD_EDGE;
 use crate::player::USUAL_GRAVITY;
 

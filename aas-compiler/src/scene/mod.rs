@@ -10,13 +10,13 @@ mod fill;
 
 use q3_abi::Contents;
 use q3_collision::{Map, ModelId, Piece};
+use q3_convex::{Cell, DVec3, Extent, Index, Plane, widen};
 use rayon::prelude::*;
 
 pub use entities::{Device, Entities, Mover, Ride, is_item, is_spawn_point};
 pub use fill::{Fill, Traits};
 
-use crate::geometry::{Cell, DVec3, Extent, Index, Plane, widen};
-use crate::limits::{self, Budget, Error, WORLD_EDGE};
+use crate::limits::{self, Budget, Error};
 use crate::player::{CROUCHING, SPINE, STANDING, WAIST};
 
 /// The surface flag of a wall that can be climbed, in mods that have ladders.
@@ -73,7 +73,7 @@ impl Sketch {
         let mut extent = Extent::EMPTY;
         for (model, origin, fill) in [(ModelId::WORLD, DVec3::ZERO, None)].into_iter().chain(models)
         {
-            for piece in map.pieces(model).filter(is_sound) {
+            for piece in map.pieces(model).filter(Piece::is_sound) {
                 // Each face is cut by every other, in each of up to two volumes.
                 steps.spend(piece.faces.len().saturating_pow(2).saturating_mul(4))?;
                 extent = extent.union(Extent::from(piece.bounds).moved(origin));
@@ -122,17 +122,6 @@ impl Draft {
         let cell = Cell::new(self.extent, self.planes);
         cell.is_closed().then(|| Volume { extent: cell.extent(), cell, fill: self.fill })
     }
-}
-
-/// Whether its numbers make sense. A comparison with NaN fails, so that is left out too.
-fn is_sound(piece: &Piece) -> bool {
-    let Extent { min, max } = piece.bounds.into();
-    let edge = DVec3::splat(WORLD_EDGE);
-    (min.cmpge(-edge) & min.cmple(max) & max.cmple(edge)).all()
-        && piece.faces.iter().all(|face| {
-            (face.normal.length_squared() - 1.0).abs() < 0.01
-                && f64::from(face.distance).abs() < 2.0 * WORLD_EDGE
-        })
 }
 
 /// The volumes that a brush gives: the part of a player that must touch it, and what it then does.

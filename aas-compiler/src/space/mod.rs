@@ -6,7 +6,8 @@
 pub mod partition;
 pub mod skin;
 
-use crate::geometry::{Cell, DVec3, Extent, Plane, Polygon};
+use q3_convex::{Cell, DVec3, Extent, Plane, Polygon};
+
 use crate::scene::{Fill, Traits};
 
 /// How far from what it hits a trace ends, so that the next can start there.

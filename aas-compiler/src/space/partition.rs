@@ -3,11 +3,11 @@
 //! What fills a leaf is then asked of the volumes, at its centre. So a shard that rounding has lost
 //! can misplace a sliver, but cannot open the map to the void as it would if fills were flooded.
 
+use q3_convex::{Cell, DVec3, Outline, Plane, Polygon, Side};
 use rayon::prelude::*;
 
 use super::skin::{Interior, Shard};
 use super::{Child, Leaf, Space};
-use crate::geometry::{Cell, DVec3, Outline, Plane, Polygon, Side};
 use crate::limits::{self, Budget, Error};
 use crate::scene::{Fill, Scene, Traits};
 

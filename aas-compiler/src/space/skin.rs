@@ -5,9 +5,9 @@
 //! follow. Those of solid volumes that face up are the floors.
 
 use libm::round;
+use q3_convex::{DVec3, Extent, ON_PLANE, Plane, Polygon, Side};
 use rayon::prelude::*;
 
-use crate::geometry::{DVec3, Extent, ON_PLANE, Plane, Polygon, Side};
 use crate::limits::{self, Budget, Error};
 use crate::scene::{Fill, Scene, Volume};
 

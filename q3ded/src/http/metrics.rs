@@ -84,7 +84,7 @@ impl Exposition {
         self.counter("game_errors", "Failures of the game module.", game_errors);
     }
 
-    fn traffic(&mut self, Metrics { received, sent, drops, .. }: &Metrics) {
+    fn traffic(&mut self, Metrics { received, sent, drops, withheld_players, .. }: &Metrics) {
         let packets = [("received", received.packets), ("sent", sent.packets)];
         self.counters("packets", "UDP datagrams.", "direction", packets);
         let bytes = [("received", received.bytes), ("sent", sent.bytes)];
@@ -92,6 +92,8 @@ impl Exposition {
         let drops =
             [("query", drops.queries), ("handshake", drops.handshakes), ("rcon", drops.rcon)];
         self.counters("limiter_drops", "Packets that a rate limit ignored.", "limiter", drops);
+        let help = "Enemies that sv_antiWallhack left out of snapshots.";
+        self.counter("withheld_players", help, withheld_players);
     }
 
     fn gauge(&mut self, name: &str, help: &str, value: impl Display) {

@@ -1,7 +1,7 @@
 //! The seam at which a crate outside adds to the server.
 //!
 //! A feature owns its state. It can add console words, refuse joins, commands and voice, listen to
-//! the match events and watch the frames. It is never called from inside itself, because it cannot
+//! the match events, and watch or filter the frames. It is never called from inside itself, because it cannot
 //! call the game: it leaves requests on the [`Desk`], which are carried out after it has returned.
 
 mod desk;
@@ -22,6 +22,7 @@ use crate::clients::Player;
 use crate::env::Env;
 use crate::frame::Onlooker;
 use crate::match_event::{MatchEvent, Stream};
+use crate::sightlines::Filter;
 
 /// Something that the server can do without. Every method has a default that does nothing.
 #[expect(unused_variables, reason = "the defaults name their arguments for the reader")]
@@ -101,6 +102,11 @@ pub trait Feature: Any {
 
     /// Itself, if it watches frames.
     fn onlooker(&mut self) -> Option<&mut dyn Onlooker> {
+        None
+    }
+
+    /// Itself, if it keeps entities from players. Only the first feature that does is asked.
+    fn filter(&mut self) -> Option<&mut dyn Filter> {
         None
     }
 }
@@ -186,6 +192,10 @@ impl Features {
     pub(crate) fn words(&self) -> impl Iterator<Item = (usize, &'static Word)> {
         let features = self.0.iter().enumerate();
         features.flat_map(|(index, feature)| feature.words().iter().map(move |word| (index, word)))
+    }
+
+    pub(crate) fn filter(&mut self) -> Option<&mut dyn Filter> {
+        self.0.iter_mut().find_map(|feature| feature.filter())
     }
 
     pub(crate) fn onlookers(&mut self) -> impl Iterator<Item = &mut dyn Onlooker> {

@@ -12,6 +12,7 @@ use crate::level::Level;
 use crate::metrics::{Part, Reading, Stopwatch};
 use crate::parts::Parts;
 use crate::settings::{BOT_ENABLE, TIMESCALE};
+use crate::sightlines::Sightlines;
 use crate::snapshot::{Snapshots, Viewer};
 
 /// Where a frame stands on the clock.
@@ -102,8 +103,9 @@ fn share_pings(slots: &Slots, level: &Level) {
 fn show_frame(parts: &mut Parts, level: &mut Level, due_at: Duration) {
     let Parts { env, outputs, clients, features, .. } = parts;
     let watched = features.onlookers().filter_map(|it| it.oldest_needed(env)).min();
+    let awaited = clients.oldest_frame_needed();
     if watched.is_some() || clients.slots.iter().any(|(_, it)| it.phase == Phase::Playing) {
-        let oldest_needed = clients.oldest_frame_needed().into_iter().chain(watched).min();
+        let oldest_needed = awaited.into_iter().chain(watched).min();
         level.snapshots.capture(&mut level.world, oldest_needed);
     }
     if watched.is_some() {
@@ -117,7 +119,21 @@ fn show_frame(parts: &mut Parts, level: &mut Level, due_at: Duration) {
 
     let Snapshots { history, scene } = &mut level.snapshots;
     let (frame, time, flags) = (history.frame(), level.time, level.terms.snapshot_flags());
-    let view_of = &mut |number| scene.view(number, &level.world, frame);
+    let (map, map_checksum, world) = (level.name.as_ref(), level.map_checksum, &level.world);
+    let sightlines = Sightlines { env, map, map_checksum, time, world };
+    let mut filter = features.filter().filter(|_| awaited.is_some());
+    filter.take_if(|it| !it.prepare(&sightlines));
+    let view_of = &mut |number| {
+        let mut view = scene.view(number, world, frame);
+        if let Some(filter) = &mut filter {
+            let seen = &mut view.selection.entities;
+            let candidates = scene.only_in_plain_view(*seen, view.player.client, world);
+            let hidden = filter.hide(number, candidates, &sightlines) & candidates;
+            outputs.metrics.withheld_players += hidden.count_clients() as u64;
+            *seen = *seen - hidden;
+        }
+        view
+    };
     clients.send_frame(env, &mut outputs.outbox, Moment { due_at, time, flags, history, view_of });
 
     if watched.is_some() {

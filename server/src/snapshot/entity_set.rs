@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
-use q3_abi::{EntityNum, MAX_ENTITIES};
+use q3_abi::{EntityNum, MAX_CLIENTS, MAX_ENTITIES};
 
 /// A set of entities that iterates in rising order, which is the order of a snapshot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +24,12 @@ impl EntitySet {
     /// How many entities it holds.
     pub fn count(&self) -> usize {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    /// How many of them have the numbers of slots.
+    pub fn count_clients(&self) -> usize {
+        const { assert!(MAX_CLIENTS == 64) };
+        self.0[0].count_ones() as usize
     }
 
     /// The entities, lowest number first.

@@ -148,6 +148,16 @@ impl Scene {
         (seen, AreaMask::new(&areas.map(|open| !open)[..area_bytes]))
     }
 
+    /// The part of what `client` has `seen` that is neither broadcast nor in sight of a further eye.
+    pub fn only_in_plain_view(&mut self, seen: EntitySet, client: i32, world: &World) -> EntitySet {
+        let cameras = self.portals.iter().filter(|it| seen.contains(it.entity)).map(|it| it.camera);
+        let own = self.second_eyes.iter().filter(|it| it.client == client).map(|it| it.eye);
+        let eyes: Vec<Vec3> = cameras.chain(own).collect();
+        eyes.into_iter().fold(seen - self.broadcast, |left, eye| {
+            left - self.visible_from(world.map.leaf_at(eye), world)
+        })
+    }
+
     fn visible_from(&mut self, leaf: Leaf, world: &World) -> EntitySet {
         if let Some((_, known)) = self.visible_from_leaf.iter().find(|(other, _)| *other == leaf) {
             return *known;

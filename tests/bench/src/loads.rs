@@ -7,7 +7,7 @@ use std::time::Duration;
 use q3_client::load::{self, Arrival, Formats, Options, Report};
 
 use crate::server::{ADDRESS, Program, Server};
-use crate::{Result, game_code, queries, tv, web};
+use crate::{Result, game_code, queries, sight, tv, web};
 
 /// A named measurement.
 type Figure = (String, f64);
@@ -69,7 +69,7 @@ const ANSWER: &str = "ms to answer a query";
 const MEMORY: &str = "resident MiB";
 pub const GAP: &str = "99th-percentile snapshot gap, ms";
 
-pub const LOADS: [Load; 20] = [
+pub const LOADS: [Load; 22] = [
     Load::new("32 players, am_thornish", |it, measure| players(it, measure, LARGE_MAP, 32)),
     Load::new("64 players, am_thornish", |it, measure| players(it, measure, LARGE_MAP, 64)),
     Load::new("32 players, wrackdm17", |it, measure| players(it, measure, SMALL_MAP, 32)),
@@ -85,6 +85,8 @@ pub const LOADS: [Load; 20] = [
     },
     Load::of_q3ded("HTTP, no downloads", |it, measure| downloads(it, measure, 0)),
     Load::of_q3ded("HTTP, eight downloads", |it, measure| downloads(it, measure, 8)),
+    Load::of_q3ded("Anti-wallhack, wrackdm17", |it, measure| sight::cost(it, measure, SMALL_MAP)),
+    Load::of_q3ded("Anti-wallhack, am_thornish", |it, measure| sight::cost(it, measure, LARGE_MAP)),
     Load::of_q3ded("TV, recording, wrackdm17", |it, measure| tv::recording(it, measure, SMALL_MAP)),
     Load::of_q3ded("TV, recording, am_thornish", |it, measure| {
         tv::recording(it, measure, LARGE_MAP)

@@ -6,6 +6,7 @@ mod game_code;
 mod loads;
 mod queries;
 mod server;
+mod sight;
 mod table;
 mod tv;
 mod web;

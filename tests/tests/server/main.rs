@@ -11,4 +11,5 @@ mod plugins;
 mod report;
 mod robustness;
 mod seams;
+mod sight;
 mod tv;

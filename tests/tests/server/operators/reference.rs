@@ -39,6 +39,7 @@ fn the_settings_page_and_the_schema_are_current() {
         "bans/src/settings.toml",
         "demos/src/settings.toml",
         "tv/src/settings.toml",
+        "sight/src/settings.toml",
         "admin/src/settings.toml",
         "q3ded/src/settings",
     ];

@@ -1,5 +1,6 @@
 //! Numbers that are joined into groups: a union-find forest.
 
+/// Which numbers belong together.
 pub struct Groups {
     parents: Vec<usize>,
 }

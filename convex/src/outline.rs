@@ -5,6 +5,7 @@ use super::DVec2;
 /// Its corners run anticlockwise.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
+    /// The corners.
     pub corners: Vec<DVec2>,
 }
 
@@ -41,10 +42,12 @@ impl Outline {
         self.corners.iter().enumerate().map(move |(place, &corner)| (corner, next(place)))
     }
 
+    /// Its area.
     pub fn area(&self) -> f64 {
         self.edges().map(|(from, to)| from.perp_dot(to)).sum::<f64>() * 0.5
     }
 
+    /// Whether a point is inside it or on it.
     pub fn contains(&self, point: DVec2) -> bool {
         self.corners.len() > 2 && self.edges().all(|(a, b)| (b - a).perp_dot(point - a) >= 0.0)
     }

@@ -5,9 +5,13 @@ use super::{DVec3, Extent, ON_PLANE, Plane};
 /// Where a polygon lies in relation to a plane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
+    /// In front, though it may touch.
     Front,
+    /// Behind, though it may touch.
     Back,
+    /// In the plane.
     On,
+    /// Across it.
     Both,
 }
 
@@ -26,6 +30,7 @@ impl Side {
 /// Its corners run anticlockwise when it is seen from the front.
 #[derive(Clone, Debug, Default)]
 pub struct Polygon {
+    /// The corners.
     pub corners: Vec<DVec3>,
 }
 
@@ -41,6 +46,7 @@ impl Polygon {
         Self { corners: offsets.map(|offset| middle + offset).into() }
     }
 
+    /// Where it lies in relation to `plane`.
     pub fn side_of(&self, plane: &Plane) -> Side {
         let (mut in_front, mut behind) = (false, false);
         for &corner in &self.corners {
@@ -92,10 +98,12 @@ impl Polygon {
         self.corners.iter().enumerate().map(move |(place, &corner)| (corner, next(place)))
     }
 
+    /// The same, moved by `offset`.
     pub fn moved(&self, offset: DVec3) -> Self {
         Self { corners: self.corners.iter().map(|&corner| corner + offset).collect() }
     }
 
+    /// The box around it.
     pub fn extent(&self) -> Extent {
         Extent::around(self.corners.iter().copied())
     }
@@ -111,6 +119,7 @@ impl Polygon {
         self.edges().map(|(from, to)| (from - hub).cross(to - hub)).sum::<DVec3>() * 0.5
     }
 
+    /// Its area.
     pub fn area(&self) -> f64 {
         self.area_vector().length()
     }

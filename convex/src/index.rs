@@ -7,6 +7,7 @@ use super::Extent;
 /// So few boxes are faster to test one by one.
 const FEW: usize = 6;
 
+/// Boxes that can be searched by place.
 pub struct Index {
     /// Each box and its number, in the order of the halves.
     entries: Vec<(Extent, usize)>,
@@ -15,6 +16,7 @@ pub struct Index {
 }
 
 impl Index {
+    /// Numbers the boxes from 0.
     pub fn new(extents: impl IntoIterator<Item = Extent>) -> Self {
         let mut entries: Vec<_> =
             extents.into_iter().zip(0..).filter(|it| it.0 != Extent::EMPTY).collect();

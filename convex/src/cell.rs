@@ -2,6 +2,7 @@
 
 use super::{DVec3, Extent, Plane, Polygon};
 
+/// A convex solid.
 #[derive(Clone, Debug, Default)]
 pub struct Cell {
     /// The planes face out.
@@ -43,6 +44,7 @@ impl Cell {
         halves
     }
 
+    /// The planes of its faces.
     pub fn planes(&self) -> impl Iterator<Item = &Plane> {
         self.faces.iter().map(|(plane, _)| plane)
     }
@@ -52,6 +54,7 @@ impl Cell {
         self.faces.iter().flat_map(|(_, polygon)| polygon.corners.iter().copied())
     }
 
+    /// The box around it.
     pub fn extent(&self) -> Extent {
         Extent::around(self.corners())
     }
@@ -67,6 +70,7 @@ impl Cell {
         self.faces.len() >= TETRAHEDRON
     }
 
+    /// Whether a point is inside it or on it.
     pub fn contains(&self, point: DVec3) -> bool {
         self.planes().all(|plane| plane.height_of(point) <= 0.0)
     }

@@ -1,0 +1,210 @@
+//! A map's air as rooms and the openings between them, and the search through those.
+//!
+//! A line of sight runs through air, and lies in the [`Shaft`] between the eye and the target. So if
+//! no chain of openings within the shaft leads from the eye's room to the target's, there is none.
+//! Walls that only hide someone together are found this way too, which rays and single occluders miss.
+//!
+//! A *window* is a side of a wall on which nothing opaque is drawn. The search does not follow a
+//! line through one: it gives up, and says that the target may be seen.
+//!
+//! A large room has hundreds of openings. Those that lie together are put behind one that holds them
+//! all, in a *lobby*: a room without air.
+
+use std::mem::replace;
+
+use q3_convex::{DVec3, Extent, Plane};
+
+use crate::shaft::Shaft;
+use crate::spread::Spread;
+
+/// The most rooms in a region. This bounds a frame's work, whatever speeds a mod gives its players.
+const MAX_REGION: usize = 1024;
+
+/// A room's number.
+pub type Room = u32;
+
+/// A part of the tree that tells which room a point is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Branch {
+    Fork(u32),
+    Room(Room),
+    Wall,
+}
+
+pub struct Fork {
+    /// Its place in [`Rooms::planes`].
+    pub plane: u32,
+    pub front: Branch,
+    pub back: Branch,
+}
+
+/// A way out of a room.
+#[derive(Clone, Copy)]
+pub struct Opening {
+    pub bounds: Spread,
+    /// Its place in [`Rooms::planes`]. The plane faces out of the room.
+    pub plane: u32,
+    /// Where it leads, or [`Self::WINDOW`].
+    pub to: Room,
+}
+
+impl Opening {
+    pub const WINDOW: Room = Room::MAX;
+}
+
+pub struct Rooms {
+    /// Nothing is known beyond this.
+    pub extent: Extent,
+    pub planes: Vec<Plane>,
+    pub forks: Vec<Fork>,
+    pub root: Branch,
+    /// What holds each room.
+    pub bounds: Vec<Spread>,
+    /// Those of each room in turn.
+    pub openings: Vec<Opening>,
+    /// Where each room's openings start, and then where the last one's end.
+    pub starts: Vec<u32>,
+}
+
+/// Some air: the parts of a few rooms that lie in a spread.
+pub struct Region {
+    pub spread: Spread,
+    rooms: Vec<Room>,
+}
+
+/// What searches reuse.
+#[derive(Default)]
+pub struct Search {
+    /// For each room, the number of the latest search to reach it, plus one if it is the goal.
+    marks: Vec<u32>,
+    number: u32,
+    waiting: Vec<Room>,
+}
+
+impl Rooms {
+    /// The air that can be reached from `core` without leaving `spread`, unless there is none, or
+    /// it may leave the map, or it is so much that a search from there would hardly ever fail.
+    pub fn region(&self, core: Spread, spread: Spread, search: &mut Search) -> Option<Region> {
+        let (spread, mut rooms) = (spread.union(core), Vec::new());
+        if self.extent.holds(&spread.extent()) {
+            self.gather(self.root, &core.extent(), &mut rooms);
+        }
+        let (reached, _) = search.begin(self.bounds.len());
+        rooms.iter().for_each(|&room| search.marks[room as usize] = reached);
+        let (shaft, mut next) = (Shaft::between(spread, spread), 0);
+        while let Some(&room) = rooms.get(next) {
+            for opening in self.openings_of(room).iter().filter(|it| shaft.touches(&it.bounds)) {
+                let mark = search.marks.get_mut(opening.to as usize);
+                if mark.is_some_and(|it| replace(it, reached) != reached) {
+                    rooms.push(opening.to);
+                }
+            }
+            next += 1;
+            if rooms.len() > MAX_REGION {
+                return None;
+            }
+        }
+        let all = rooms.iter().map(|&room| self.bounds[room as usize]).reduce(Spread::union)?;
+        Some(Region { spread: all.common(spread), rooms })
+    }
+
+    fn openings_of(&self, room: Room) -> &[Opening] {
+        let [start, end] = [room, room + 1].map(|it| self.starts[it as usize] as usize);
+        &self.openings[start..end]
+    }
+
+    fn gather(&self, branch: Branch, extent: &Extent, rooms: &mut Vec<Room>) {
+        match branch {
+            Branch::Fork(fork) => {
+                let Fork { plane, front, back } = self.forks[fork as usize];
+                let [lowest, highest] = heights(&self.planes[plane as usize], extent);
+                if highest > 0.0 {
+                    self.gather(front, extent, rooms);
+                }
+                if lowest <= 0.0 {
+                    self.gather(back, extent, rooms);
+                }
+            }
+            Branch::Room(room) if !rooms.contains(&room) => rooms.push(room),
+            _ => {}
+        }
+    }
+
+    /// Whether no wall lies on a line. That is much quicker to find than a chain of openings.
+    pub fn is_clear(&self, from: DVec3, to: DVec3) -> bool {
+        self.is_clear_under(self.root, from, to)
+    }
+
+    fn is_clear_under(&self, mut branch: Branch, mut from: DVec3, to: DVec3) -> bool {
+        while let Branch::Fork(fork) = branch {
+            let Fork { plane, front, back } = self.forks[fork as usize];
+            let plane = &self.planes[plane as usize];
+            let (start, end) = (plane.height_of(from), plane.height_of(to));
+            let child = |height: f64| if height > 0.0 { front } else { back };
+            if (start > 0.0) != (end > 0.0) {
+                let crossing = from.lerp(to, start / (start - end));
+                if !self.is_clear_under(child(start), from, crossing) {
+                    return false;
+                }
+                from = crossing;
+            }
+            branch = child(end);
+        }
+        branch != Branch::Wall
+    }
+
+    /// Whether there may be a line of sight.
+    pub fn may_see(&self, eye: &Region, target: &Region, search: &mut Search) -> bool {
+        let (from, to) = (eye.spread.extent(), target.spread.extent());
+        let (reached, goal) = search.begin(self.bounds.len());
+        let Search { marks, waiting, .. } = search;
+        target.rooms.iter().for_each(|&room| marks[room as usize] = goal);
+        for &room in &eye.rooms {
+            if replace(&mut marks[room as usize], reached) == goal {
+                return true;
+            }
+            waiting.push(room);
+        }
+        let shaft = Shaft::between(eye.spread, target.spread);
+        let leads_on = |opening: &Opening| {
+            let plane = &self.planes[opening.plane as usize];
+            heights(plane, &from)[0] < 0.0 && heights(plane, &to)[1] > 0.0
+        };
+        while let Some(room) = waiting.pop() {
+            for opening in self.openings_of(room) {
+                let mark = marks.get_mut(opening.to as usize);
+                if mark.as_deref() != Some(&reached)
+                    && shaft.touches(&opening.bounds)
+                    && leads_on(opening)
+                {
+                    // A window leads to no room, and so has no mark.
+                    if mark.is_none_or(|it| replace(it, reached) == goal) {
+                        return true;
+                    }
+                    waiting.push(opening.to);
+                }
+            }
+        }
+        false
+    }
+}
+
+impl Search {
+    /// The marks of a new search, for a room that it has reached and for its goal.
+    fn begin(&mut self, rooms: usize) -> (u32, u32) {
+        self.waiting.clear();
+        self.number = self.number.wrapping_add(2);
+        if self.number == 0 || self.marks.len() != rooms {
+            (self.marks, self.number) = (vec![0; rooms], 2);
+        }
+        (self.number, self.number + 1)
+    }
+}
+
+/// How far in front of a plane the nearest and the furthest corner of a box lie.
+#[inline]
+fn heights(plane: &Plane, extent: &Extent) -> [f64; 2] {
+    let (middle, half) = (plane.height_of(extent.centre()), extent.size() * 0.5);
+    let radius = plane.normal.abs().dot(half);
+    [middle - radius, middle + radius]
+}
