@@ -108,6 +108,7 @@ impl Calls {
 pub(crate) struct Numbers {
     pub init: i32,
     pub shutdown: i32,
+    pub think: i32,
     pub cvar_int: i32,
     pub cvar_text: i32,
     pub word_count: i32,
@@ -135,6 +136,23 @@ impl Numbers {
     }
 }
 
+/// Most syscalls have at most two arguments, and traces have seven. Reading a fixed number, even too
+/// many, is faster than looping over the exact count.
+pub(crate) const FEW: usize = 2;
+pub(crate) const SEVERAL: usize = 7;
+
+/// The quickest way that a QVM's syscall can take.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Path {
+    /// It has at most [`FEW`] arguments, and no length.
+    Few,
+    /// It has at most [`SEVERAL`], and one length at most.
+    Several,
+    /// It has more, or something to remember, or a special result.
+    #[default]
+    General,
+}
+
 /// The arguments of one syscall, in the form that is quickest to read.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Signature {
@@ -143,9 +161,7 @@ pub(crate) struct Signature {
     pub count: u8,
     /// False in the gaps between the syscalls' numbers.
     pub exists: bool,
-    /// Whether it exists and can take the fast path: it has nothing to remember, an ordinary result,
-    /// and one length at most.
-    pub is_usual: bool,
+    pub path: Path,
     /// The argument that is a length, if any is.
     pub length_at: u8,
     /// Up to this, that length ends in a QVM's memory or its tail wherever it starts.
@@ -153,24 +169,23 @@ pub(crate) struct Signature {
 }
 
 impl Signature {
-    pub const fn new(count: u8, pointers: u32) -> Self {
-        Self { pointers, count, exists: true, is_usual: true, length_at: 0, safe_length: u32::MAX }
-    }
-
     fn of(parameters: &[Parameter], is_special: bool) -> Self {
         let bit = |(index, &parameter)| u32::from(parameter != Parameter::Value) << index;
+        let array = |parameter: &Parameter| match *parameter {
+            Parameter::Array { count_at, size } => Some((count_at as u8, MEMORY_TAIL / size)),
+            _ => None,
+        };
+        let arrays: Vec<_> = parameters.iter().filter_map(array).collect();
+        let path = match (parameters.len(), arrays.len()) {
+            _ if is_special => Path::General,
+            (..=FEW, 0) => Path::Few,
+            (..=SEVERAL, 0 | 1) => Path::Several,
+            _ => Path::General,
+        };
+        let (length_at, safe_length) =
+            arrays.first().map_or((0, u32::MAX), |it| (it.0, it.1 as u32));
         let pointers = parameters.iter().enumerate().map(bit).sum();
-        let mut signature = Self::new(parameters.len() as u8, pointers);
-        signature.is_usual = !is_special;
-        for parameter in parameters {
-            if let Parameter::Array { count_at, size } = *parameter {
-                signature.is_usual &=
-                    signature.safe_length == u32::MAX || signature.length_at == count_at as u8;
-                signature.length_at = count_at as u8;
-                signature.safe_length = signature.safe_length.min((MEMORY_TAIL / size) as u32);
-            }
-        }
-        signature
+        Self { pointers, count: parameters.len() as u8, exists: true, path, length_at, safe_length }
     }
 }
 
@@ -197,6 +212,7 @@ impl Dialect {
         let numbers = Numbers {
             init: game_calls.number("GAME_INIT"),
             shutdown: game_calls.number("GAME_SHUTDOWN"),
+            think: game_calls.number("GAME_CLIENT_THINK"),
             cvar_int: syscalls.number("G_CVAR_VARIABLE_INTEGER_VALUE"),
             cvar_text: syscalls.number("G_CVAR_VARIABLE_STRING_BUFFER"),
             word_count: syscalls.number("G_ARGC"),

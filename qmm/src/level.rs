@@ -67,6 +67,8 @@ pub struct Plugins {
     /// How many calls from plugins have not returned yet.
     pub(crate) nesting: Cell<u32>,
     pub(crate) until_sample: Cell<u32>,
+    /// How many thinks there have been since one was timed.
+    pub(crate) untimed_thinks: Cell<u32>,
     /// How long game calls have taken, with all that ran inside them.
     pub(crate) game_time: Cell<Duration>,
     /// The arguments of `GAME_INIT`, for plugins that come later.
@@ -112,6 +114,7 @@ impl Plugins {
             visits: Cell::new(0),
             nesting: Cell::new(0),
             until_sample: Cell::new(SAMPLE_PERIOD),
+            untimed_thinks: Cell::new(0),
             game_time: Cell::default(),
             start: Cell::new(None),
             game_data: Cell::new(None),

@@ -46,7 +46,9 @@ pub fn scratch_folder() -> TempDir {
 
 pub fn install_proxy(path: &Path) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::hard_link(proxy(), path).unwrap();
+    // Windows does not let a link be replaced while another test has the library loaded.
+    if cfg!(windows) { fs::copy(proxy(), path).map(drop) } else { fs::hard_link(proxy(), path) }
+        .unwrap();
 }
 
 pub struct Rig {

@@ -16,6 +16,7 @@ use q3_abi::{GameError, Result};
 
 use super::escape::{self, Escape};
 use super::routing::Cells;
+use super::syscalls::Addresses;
 use crate::dialect::{Numbers, Signature};
 use crate::engine::Engine;
 use crate::log::{Severity, TAG};
@@ -29,11 +30,11 @@ pub(crate) struct Activation<'a> {
     pub hooked: Rc<[Rc<Plugin>]>,
     pub(super) cells: &'a Cells,
     pub(super) signatures: &'static [Signature],
-    /// Where a QVM's memory starts, or 0 for a native game.
-    pub(super) memory_base: usize,
-    pub(super) memory_mask: usize,
+    pub(super) addresses: Addresses,
     /// How to jump out of the plugin export that is running, or null if none is.
     pub(super) escape: Cell<Escape>,
+    /// The same for the hooks of a lone plugin on a QVM, which leave that cell empty.
+    pub(super) lone_escape: Cell<Escape>,
     /// The error of a plugin's call. It is stored here while a jump leaves the plugin's frames.
     pub(super) failure: RefCell<Option<GameError>>,
     /// This thread's, since finding a thread-local from a library takes a call.
@@ -54,7 +55,7 @@ thread_local! {
 
 /// Gives a cell a value for a while.
 #[inline(always)]
-fn with_value<V: Copy, T>(cell: &Cell<V>, value: V, work: impl FnOnce() -> T) -> T {
+pub(super) fn with_value<V: Copy, T>(cell: &Cell<V>, value: V, work: impl FnOnce() -> T) -> T {
     struct Restore<'a, V: Copy>(&'a Cell<V>, V);
     impl<V: Copy> Drop for Restore<'_, V> {
         fn drop(&mut self) {
@@ -102,9 +103,12 @@ impl<'a> Activation<'a> {
             hooked: level.hooked(),
             cells: &level.cells,
             signatures: &level.dialect.signatures,
-            memory_base: level.memory.start,
-            memory_mask: level.memory.len().wrapping_sub(1),
+            addresses: Addresses {
+                base: level.memory.start,
+                mask: level.memory.len().wrapping_sub(1),
+            },
             escape: Cell::new(ptr::null_mut()),
+            lone_escape: Cell::new(ptr::null_mut()),
             failure: RefCell::new(None),
             current,
         };

@@ -81,7 +81,8 @@ fn answer(work: impl FnOnce(&Activation<'_>) -> Result<isize>) -> Option<Outcome
 impl Activation<'_> {
     #[cold]
     fn fail(&self, error: GameError) -> Outcome {
-        let escape = self.escape.get();
+        let own = self.escape.get();
+        let escape = if own.is_null() { self.lone_escape.get() } else { own };
         if let (Engine::Foreign(engine), true) = (&self.engine, escape.is_null()) {
             let escape = ptr::from_ref(engine.prepare_error(error)).cast_mut().cast();
             return Outcome { value: 0, status: Status::Done, escape };

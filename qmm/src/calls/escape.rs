@@ -29,12 +29,10 @@ pub(super) unsafe fn enter(export: Export, args: &[isize], slot: &Cell<Escape>) 
     unsafe { q3qmm_enter(export, &words, slot.as_ptr()) }
 }
 
-/// [`enter`] for a hook of interfaces 2 to 4. This runs twice for each plugin in each syscall, and in
-/// line it takes a third of the instructions.
+/// [`enter`] for a hook of interfaces 2 to 4.
 ///
 /// # Safety
 /// `hook` must be a loaded hook, and `args` must be right for the call.
-#[cfg(all(target_arch = "x86_64", not(windows)))]
 #[inline(always)]
 pub(super) unsafe fn enter_hook(
     hook: Export,
@@ -42,7 +40,32 @@ pub(super) unsafe fn enter_hook(
     args: &mut Args,
     slot: &Cell<Escape>,
 ) -> isize {
-    /// Returns from the call below as the hook would have. Its return address is still in place.
+    let door = Door::new();
+    slot.set(door.escape());
+    // SAFETY: the caller vouches for both.
+    let value = unsafe { door.enter(hook, number, args, slot) };
+    slot.set(std::ptr::null_mut());
+    value
+}
+
+pub(super) use door::Door;
+
+/// This runs twice for each plugin in each syscall, and in line it takes a third of the instructions.
+#[cfg(all(target_arch = "x86_64", not(windows)))]
+mod door {
+    use std::mem::MaybeUninit;
+
+    use super::{Args, Cell, Escape, Export};
+
+    /// A way into hooks of interfaces 2 to 4, one at a time, whose escape stays the same.
+    #[repr(C)]
+    pub struct Door {
+        leave: unsafe extern "C" fn(Escape) -> !,
+        /// `rsp`, `rbx` and `rbp`, as they were when the running hook was entered.
+        registers: Cell<MaybeUninit<[usize; 3]>>,
+    }
+
+    /// Returns from the call in `enter` as the hook would have. Its return address is still in place.
     #[unsafe(naked)]
     unsafe extern "C" fn leave(record: Escape) -> ! {
         std::arch::naked_asm!(
@@ -54,43 +77,79 @@ pub(super) unsafe fn enter_hook(
         )
     }
 
-    let mut record = std::mem::MaybeUninit::<[usize; 4]>::uninit();
-    slot.set(record.as_mut_ptr().cast());
-    let value;
-    // SAFETY: this is a C call, for which the stack is aligned and the clobbers are declared. The
-    // escape puts back the stack pointer and the two registers that cannot be declared, so either
-    // way the block ends as that call would.
-    unsafe {
-        std::arch::asm!(
-            "lea rax, [rip + {leave}]",
-            "mov [rcx], rax", "mov [rcx + 8], rsp", "mov [rcx + 16], rbx", "mov [rcx + 24], rbp",
-            "call rdx",
-            leave = sym leave,
-            in("rdi") number as isize,
-            in("rsi") args.as_mut_ptr(),
-            in("rdx") hook,
-            in("rcx") slot.get(),
-            lateout("rax") value,
-            out("r12") _, out("r13") _, out("r14") _, out("r15") _,
-            clobber_abi("C"),
-        );
+    impl Door {
+        #[inline(always)]
+        pub fn new() -> Self {
+            Self { leave, registers: Cell::new(MaybeUninit::uninit()) }
+        }
+
+        /// The escape from whichever hook is running behind this door.
+        #[inline(always)]
+        pub fn escape(&self) -> Escape {
+            std::ptr::from_ref(self).cast_mut().cast()
+        }
+
+        /// # Safety
+        /// `hook` must be a loaded hook, and `args` must be right for the call.
+        #[inline(always)]
+        pub unsafe fn enter(
+            &self,
+            hook: Export,
+            number: i32,
+            args: &mut Args,
+            _slot: &Cell<Escape>,
+        ) -> isize {
+            let value;
+            // SAFETY: this is a C call, for which the stack is aligned and the clobbers are declared.
+            // The escape puts back the stack pointer and the two registers that cannot be declared, so
+            // either way the block ends as that call would.
+            unsafe {
+                std::arch::asm!(
+                    "mov [rcx + 8], rsp", "mov [rcx + 16], rbx", "mov [rcx + 24], rbp",
+                    "call rdx",
+                    in("rdi") number as isize,
+                    in("rsi") args.as_mut_ptr(),
+                    in("rdx") hook,
+                    in("rcx") self.escape(),
+                    lateout("rax") value,
+                    out("r12") _, out("r13") _, out("r14") _, out("r15") _,
+                    clobber_abi("C"),
+                );
+            }
+            value
+        }
     }
-    slot.set(std::ptr::null_mut());
-    value
 }
 
-/// [`enter`] for a hook of interfaces 2 to 4.
-///
-/// # Safety
-/// `hook` must be a loaded hook, and `args` must be right for the call.
 #[cfg(not(all(target_arch = "x86_64", not(windows))))]
-#[inline(always)]
-pub(super) unsafe fn enter_hook(
-    hook: Export,
-    number: i32,
-    args: &mut Args,
-    slot: &Cell<Escape>,
-) -> isize {
-    // SAFETY: the caller vouches for both.
-    unsafe { enter(hook, &[number as isize, crate::engine::address(args.as_mut_ptr())], slot) }
+mod door {
+    use super::{Args, Cell, Escape, Export};
+
+    /// A way into hooks of interfaces 2 to 4. Here each call puts an escape of its own in the slot.
+    pub struct Door;
+
+    impl Door {
+        pub fn new() -> Self {
+            Self
+        }
+
+        pub fn escape(&self) -> Escape {
+            std::ptr::null_mut()
+        }
+
+        /// # Safety
+        /// `hook` must be a loaded hook, and `args` must be right for the call.
+        #[inline(always)]
+        pub unsafe fn enter(
+            &self,
+            hook: Export,
+            number: i32,
+            args: &mut Args,
+            slot: &Cell<Escape>,
+        ) -> isize {
+            let words = [number as isize, crate::engine::address(args.as_mut_ptr())];
+            // SAFETY: the caller vouches for both.
+            unsafe { super::enter(hook, &words, slot) }
+        }
+    }
 }

@@ -5,16 +5,18 @@ use std::time::Instant;
 use q3_abi::{GameError, Result};
 use q3_vm::{GAME_CALL_ARGS, Module};
 
+use super::routing::Route;
 use super::{Activation, Args, Side, escape};
 use crate::dialect::Parameter;
 use crate::engine::{Engine, pointer, text_at};
+use crate::usage::THINK_PERIOD;
 
 impl Activation<'_> {
     /// Sends the engine's call through the hooks to the game.
     ///
     /// # Safety
     /// `args` must be right for the call.
-    pub unsafe fn call_game(&self, number: i32, args: Args) -> Result<isize> {
+    pub unsafe fn call_game(&self, number: i32, mut args: Args) -> Result<isize> {
         let (level, numbers) = (self.level, self.numbers());
         if number == numbers.init || number == numbers.shutdown {
             let is_start = number == numbers.init;
@@ -26,12 +28,25 @@ impl Activation<'_> {
         // for those that it rewrites.
         let value = unsafe {
             let real = |args: &Args| self.call_unhooked(number, args);
-            self.route_through(&self.hooked, (Side::Game, number), args, real)
+            let weight = if number == numbers.think { self.weight_of_think() } else { Some(1) };
+            self.route(
+                Route { plugins: &self.hooked, side: Side::Game, number, weight },
+                &mut args,
+                real,
+            )
         };
         if let Some(began) = began {
             level.game_time.update(|time| time + began.elapsed());
         }
         value
+    }
+
+    /// How many thinks this one's time stands for, if it is to be timed.
+    fn weight_of_think(&self) -> Option<u32> {
+        let count = self.level.untimed_thinks.get() + 1;
+        let is_timed = count >= THINK_PERIOD || self.hooked.iter().any(|it| it.usage.is_slow());
+        self.level.untimed_thinks.set(if is_timed { 0 } else { count });
+        is_timed.then_some(count)
     }
 
     /// Calls the game. No hook sees that, but they do see the syscalls that it makes.

@@ -1,6 +1,7 @@
 //! The fast path for a QVM's syscalls, of which there are thousands in a frame. Whatever is unusual
 //! goes on to [`Activation::any_syscall`], which gives the same results for all.
 
+use std::cell::{Cell, RefCell};
 use std::hint::cold_path;
 use std::ptr;
 use std::rc::Rc;
@@ -10,13 +11,15 @@ use q3_abi::{Arguments, Result};
 use q3_vm::limits::MEMORY_TAIL;
 use q3_vm::{Call, Host};
 
-use super::escape::enter_hook;
+use super::escape::Door;
 use super::routing::{Route, verdict};
+use super::syscalls::{Addresses, count_down};
 use super::{Activation, Args, Cells, Side};
-use crate::dialect::Signature;
+use crate::dialect::{FEW, Path, SEVERAL, Signature};
 use crate::engine::{Engine, ask_host, pointer};
 use crate::interface::HookStyle;
 use crate::plugin::Plugin;
+use crate::usage::Usage;
 
 /// The C library of bytecode has the same numbers in every game.
 mod number {
@@ -25,15 +28,16 @@ mod number {
     pub const SQRT: i32 = 106;
 }
 
-/// Most syscalls have at most three arguments, and traces have seven. Reading a fixed number, even too
-/// many, is faster than looping over the exact count.
-const FEW: usize = 3;
-const SEVERAL: usize = 7;
-
 /// The host of a QVM that has plugins.
 pub(super) struct HookedBytecode<'a, 'b, H> {
     visit: &'a Activation<'b>,
     hooks: H,
+    /// This and the next three are copies from the visit. The path waits more for loads than for
+    /// anything else, and each copy spares one.
+    signatures: &'a [Signature],
+    addresses: Addresses,
+    until_sample: &'a Cell<u32>,
+    host: Option<&'a RefCell<&'b mut dyn Host>>,
     /// Kept from one syscall to the next, since clearing it costs as much as calling the hooks.
     args: Args,
     /// The first of `args`, before any hook had them.
@@ -45,32 +49,51 @@ impl<H: Hooks> Host for HookedBytecode<'_, '_, H> {
         let visit = self.visit;
         // The call always comes from bytecode. Testing that once here lets the compiler drop the test
         // for each argument.
-        if visit.count_syscall() || !call.is_from_bytecode() {
+        if !call.is_from_bytecode() {
+            return rarely(visit, call);
+        }
+        if count_down(self.until_sample) {
             return rarely(visit, call);
         }
         match call.number() {
-            number::MEMCPY if is_short(call) => {
-                let copy = |args: &Args| visit.memcpy(args);
-                self.intrinsic::<3>(call, 0b011, copy).map(|_| call.int(0))
+            number::MEMCPY if is_short(call) && call.int(0) != 0 && call.int(1) != 0 => {
+                let copy = |&[to, from, len, ..]: &Args| {
+                    // SAFETY: both blocks lie in the QVM's mapping, which is only borrowed as cells.
+                    unsafe { pointer::<u8>(to).copy_from(pointer(from), len.cast_unsigned()) };
+                    Ok(0)
+                };
+                self.route::<3>(call, 0b011, copy).map(|_| call.int(0))
             }
-            number::MEMSET if is_short(call) => {
-                let fill = |args: &Args| visit.memset(args);
-                self.intrinsic::<3>(call, 0b001, fill).map(|_| call.int(0))
+            number::MEMSET if is_short(call) && call.int(0) != 0 => {
+                let fill = |&[to, byte, len, ..]: &Args| {
+                    // SAFETY: as above.
+                    unsafe { pointer::<u8>(to).write_bytes(byte as u8, len.cast_unsigned()) };
+                    Ok(0)
+                };
+                self.route::<3>(call, 0b001, fill).map(|_| call.int(0))
             }
             number::SQRT => {
-                let root = |args: &Args| f32::from_bits(args[0] as u32).sqrt().to_bits();
-                self.intrinsic::<1>(call, 0, |args| Some(root(args) as i32))
+                let root = |args: &Args| Ok(f32::from_bits(args[0] as u32).sqrt().to_bits() as i32);
+                self.route::<1>(call, 0, root)
             }
-            other => match visit.signatures.get(other as usize) {
-                Some(&it) if it.is_usual && has_safe_length(call, it) => {
-                    match usize::from(it.count) {
-                        count if count <= FEW => self.usual::<FEW>(call, it),
-                        count if count <= SEVERAL => self.usual::<SEVERAL>(call, it),
-                        _ => rarely(visit, call),
+            other => {
+                let Some(&signature) = self.signatures.get(other as usize) else {
+                    return rarely(visit, call);
+                };
+                let host = self.host;
+                let ask = move |args: &Args| match host {
+                    // q3ded reads a QVM's own arguments faster than addresses.
+                    Some(host) => ask_host(host, call),
+                    None => visit.ask_engine(call, args),
+                };
+                match signature.path {
+                    Path::Few => self.route::<FEW>(call, signature.pointers, ask),
+                    Path::Several if has_safe_length(call, signature) => {
+                        self.route::<SEVERAL>(call, signature.pointers, ask)
                     }
+                    _ => rarely(visit, call),
                 }
-                _ => rarely(visit, call),
-            },
+            }
         }
     }
 }
@@ -109,46 +132,48 @@ fn load(place: &isize) -> isize {
 
 impl<'a, 'b, H: Hooks> HookedBytecode<'a, 'b, H> {
     pub fn new(visit: &'a Activation<'b>, hooks: H) -> Self {
-        Self { visit, hooks, args: Args::default(), shown: [0; SEVERAL] }
+        Self {
+            visit,
+            hooks,
+            signatures: visit.signatures,
+            addresses: visit.addresses,
+            until_sample: &visit.level.until_sample,
+            host: match &visit.engine {
+                Engine::Host(host, _) => Some(host),
+                Engine::Foreign(_) => None,
+            },
+            args: Args::default(),
+            shown: [0; SEVERAL],
+        }
     }
 
-    /// A syscall that `shortcut` can usually answer without the engine.
+    /// A syscall of at most `COUNT` arguments. `as_shown` runs it if no hook has edited them.
     #[inline(always)]
-    fn intrinsic<const COUNT: usize>(
+    fn route<const COUNT: usize>(
         &mut self,
         call: &Call<'_>,
         pointers: u32,
-        shortcut: impl FnOnce(&Args) -> Option<i32>,
+        as_shown: impl FnOnce(&Args) -> Result<i32>,
     ) -> Result<i32> {
-        let (visit, signature) = (self.visit, Signature::new(COUNT as u8, pointers));
+        let Self { visit, hooks, addresses, args, shown, .. } = self;
         for index in 0..COUNT {
-            store(&mut self.args[index], visit.word(call, signature, index));
-        }
-        self.hooks.around(visit, call, &mut self.args, |args| match shortcut(args) {
-            Some(value) => Ok(value),
-            None => {
-                cold_path();
-                visit.ask_engine(call, args)
-            }
-        })
-    }
-
-    /// A syscall of at most `COUNT` arguments.
-    #[inline(always)]
-    fn usual<const COUNT: usize>(&mut self, call: &Call<'_>, signature: Signature) -> Result<i32> {
-        let Self { visit, hooks, args, shown } = self;
-        for index in 0..COUNT {
-            let word = visit.word(call, signature, index);
+            let word = addresses.word(call, pointers, index);
             store(&mut args[index], word);
             store(&mut shown[index], word);
         }
-        hooks.around(visit, call, args, |args| match &visit.engine {
-            // q3ded reads a QVM's own arguments faster than addresses.
-            Engine::Host(host, _) if (0..COUNT).all(|at| load(&args[at]) == load(&shown[at])) => {
-                ask_host(host, call)
-            }
-            _ => visit.ask_engine(call, args),
-        })
+        hooks.around(
+            visit,
+            call,
+            args,
+            #[inline(always)]
+            |args| {
+                if (0..COUNT).all(|at| load(&args[at]) == load(&shown[at])) {
+                    return as_shown(args);
+                }
+                cold_path();
+                visit.ask_engine(call, args)
+            },
+        )
     }
 }
 
@@ -181,7 +206,9 @@ impl Hooks for &[Rc<Plugin>] {
 /// verdict stays as it is, and there is no choice to keep track of.
 pub(super) struct Lone<'a> {
     plugin: &'a Rc<Plugin>,
-    /// This and the next are copies, which spare a load at each use.
+    door: &'a Door,
+    /// This and the next two are copies, which spare a load at each use.
+    usage: &'a Usage,
     hooks: crate::plugin::Hooks,
     cells: &'a Cells,
     /// The real value of the call that these syscalls are nested in.
@@ -189,12 +216,15 @@ pub(super) struct Lone<'a> {
 }
 
 impl<'a> Lone<'a> {
-    pub fn of(visit: &'a Activation<'_>) -> Option<Self> {
+    /// While it is in use, the visit's `lone_escape` must be the door's.
+    pub fn of(visit: &'a Activation<'_>, door: &'a Door) -> Option<Self> {
         let ([plugin], cells) = (visit.hooked.as_array()?, visit.cells);
         let suits = plugin.interface.hook_style() == HookStyle::Array
             && cells.highest.get() == verdict::IGNORED;
         suits.then(|| Self {
             plugin,
+            door,
+            usage: &plugin.usage,
             hooks: plugin.syscall_hooks,
             cells,
             outer_real: cells.real.get(),
@@ -243,11 +273,11 @@ impl Hooks for Lone<'_> {
         args: &mut Args,
         real: impl FnOnce(&Args) -> Result<i32>,
     ) -> Result<i32> {
-        self.plugin.usage.count_call();
+        self.usage.count_call();
         self.cells.verdict.set(verdict::UNUSED);
         self.cells.chosen.set(0);
         // SAFETY: hooked plugins are attached, and the arguments were read by the call's signature.
-        let value = unsafe { enter_hook(self.hooks.pre, call.number(), args, &visit.escape) };
+        let value = unsafe { self.door.enter(self.hooks.pre, call.number(), args, &visit.escape) };
         if self.cells.verdict.get() != verdict::IGNORED {
             return self.obey_pre_hook(visit, call, args, value);
         }
@@ -257,36 +287,11 @@ impl Hooks for Lone<'_> {
         cells.chosen.set(result as isize);
         cells.real.set(result as isize);
         // SAFETY: as above; a plugin that rewrites arguments vouches for them itself.
-        let value = unsafe { enter_hook(self.hooks.post, call.number(), args, &visit.escape) };
+        let value = unsafe { self.door.enter(self.hooks.post, call.number(), args, &visit.escape) };
         self.cells.real.set(self.outer_real);
         if self.cells.verdict.get() != verdict::IGNORED {
             return self.obey_post_hook(visit, call.number(), value, result);
         }
         Ok(result)
-    }
-}
-
-impl Activation<'_> {
-    #[inline(always)]
-    fn memcpy(&self, &[to, from, len, ..]: &Args) -> Option<i32> {
-        let (to, from) = (self.block(to, len)?, self.block(from, len)?);
-        // SAFETY: both blocks lie in the QVM's memory, which is only ever borrowed as cells.
-        unsafe { to.copy_from(from, len.cast_unsigned()) };
-        Some(0)
-    }
-
-    #[inline(always)]
-    fn memset(&self, &[to, byte, len, ..]: &Args) -> Option<i32> {
-        let to = self.block(to, len)?;
-        // SAFETY: as in `memcpy`.
-        unsafe { to.write_bytes(byte as u8, len.cast_unsigned()) };
-        Some(0)
-    }
-
-    /// The pointer to `len` bytes at a host address, if they all lie in the QVM's memory.
-    #[inline(always)]
-    fn block(&self, start: isize, len: isize) -> Option<*mut u8> {
-        let offset = start.cast_unsigned().wrapping_sub(self.memory_base);
-        (len.cast_unsigned() <= self.memory_mask.checked_sub(offset)?).then(|| pointer(start))
     }
 }

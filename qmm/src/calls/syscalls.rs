@@ -3,11 +3,14 @@
 //! Hooks see what a native game would pass: a QVM's pointers become addresses in this process, and
 //! every other argument is sign-extended from its 32 bits.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use q3_abi::{Arguments, Result};
 use q3_vm::{Call, Host, Module, SYSCALL_ARGS};
 
+use super::activation::with_value;
+use super::escape::Door;
 use super::quick::{HookedBytecode, Lone};
 use super::routing::Route;
 use super::{Activation, Args, Side, lengths};
@@ -21,12 +24,38 @@ use crate::usage::SAMPLE_PERIOD;
 /// Calling a plugin's function makes a syscall with a number from here up.
 const FIRST_PLUGIN_TRAP: i32 = !FIRST_FUNCTION_ID;
 
+/// Where a QVM's memory is.
+#[derive(Clone, Copy)]
+pub(super) struct Addresses {
+    /// Its start, or 0 for a native game.
+    pub base: usize,
+    pub mask: usize,
+}
+
+impl Addresses {
+    /// One of a QVM's arguments, as hooks see it. Bit `index` of `pointers` says whether it is one.
+    #[inline(always)]
+    pub fn word(self, call: &Call<'_>, pointers: u32, index: usize) -> isize {
+        let value = call.int(index) as isize;
+        let is_pointer = (pointers >> index & 1 == 1) & (value != 0);
+        let on_host = self.base + (value.cast_unsigned() & self.mask);
+        std::hint::select_unpredictable(is_pointer, on_host.cast_signed(), value)
+    }
+}
+
+/// Counts a syscall, and says whether it is one to be timed.
+#[inline(always)]
+pub(super) fn count_down(until_sample: &Cell<u32>) -> bool {
+    until_sample.update(|left| left.wrapping_sub(1));
+    until_sample.get() == 0
+}
+
 /// The host that sends every syscall through the hooks, for any kind of game.
 struct Hooked<'a, 'b>(&'a Activation<'b>);
 
 impl Host for Hooked<'_, '_> {
     fn syscall(&mut self, call: &Call<'_>) -> Result<i32> {
-        self.0.count_syscall();
+        count_down(&self.0.level.until_sample);
         self.0.any_syscall(call)
     }
 }
@@ -49,12 +78,16 @@ impl Host for Unwatched<'_, '_> {
 impl Activation<'_> {
     /// Calls a module's `vmMain`, with its syscalls going to the hooks.
     pub(super) fn run_module(&self, module: &Module, number: i32, args: &[isize]) -> Result<isize> {
+        let door = Door::new();
         if self.hooked.is_empty() && matches!(self.engine, Engine::Host(..)) {
             module.call_raw(&mut Unwatched(self), number, args)
-        } else if self.memory_base == 0 {
+        } else if self.addresses.base == 0 {
             module.call_raw(&mut Hooked(self), number, args)
-        } else if let Some(lone) = Lone::of(self) {
-            module.call_raw(&mut HookedBytecode::new(self, lone), number, args)
+        } else if let Some(lone) = Lone::of(self, &door) {
+            let mut host = HookedBytecode::new(self, lone);
+            with_value(&self.lone_escape, door.escape(), || {
+                module.call_raw(&mut host, number, args)
+            })
         } else {
             module.call_raw(&mut HookedBytecode::new(self, &*self.hooked), number, args)
         }
@@ -73,7 +106,7 @@ impl Activation<'_> {
     #[inline(always)]
     pub(super) unsafe fn native_syscall(&self, number: i32, args: &mut Args) -> Result<isize> {
         let Engine::Foreign(engine) = self.engine else { return Ok(0) };
-        self.count_syscall();
+        count_down(&self.level.until_sample);
         let weight = self.take_sample();
         let route = Route { plugins: &self.hooked, side: Side::Syscall, number, weight };
         // SAFETY: hooked plugins are attached, and the caller vouches for the arguments.
@@ -111,25 +144,17 @@ impl Activation<'_> {
         Ok(())
     }
 
-    /// Says whether this syscall is one to be timed.
-    #[inline(always)]
-    pub(super) fn count_syscall(&self) -> bool {
-        let left = self.level.until_sample.get().wrapping_sub(1);
-        self.level.until_sample.set(left);
-        left == 0
-    }
-
     /// The general path, which serves any syscall from any kind of game.
     #[inline(never)]
     pub(super) fn any_syscall(&self, call: &Call<'_>) -> Result<i32> {
         let (number, weight) = (call.number(), self.take_sample());
         let Some(signature) = self.signature(number) else { return self.unknown_syscall(call) };
         let mut args = [0; SYSCALL_ARGS];
-        match self.memory_base {
+        match self.addresses.base {
             0 => self.read_native(call, signature, &mut args)?,
             _ => {
                 for (index, arg) in args.iter_mut().enumerate().take(signature.count.into()) {
-                    *arg = self.word(call, signature, index);
+                    *arg = self.addresses.word(call, signature.pointers, index);
                 }
                 let parameters = self.level.dialect.syscalls.parameters(number);
                 lengths::confine(call, &mut args, parameters.unwrap_or_default());
@@ -148,15 +173,6 @@ impl Activation<'_> {
     #[inline(always)]
     fn signature(&self, number: i32) -> Option<Signature> {
         self.signatures.get(number as usize).copied().filter(|signature| signature.exists)
-    }
-
-    /// One of a QVM's arguments, as hooks see it.
-    #[inline(always)]
-    pub(super) fn word(&self, call: &Call<'_>, signature: Signature, index: usize) -> isize {
-        let value = call.int(index) as isize;
-        let is_pointer = (signature.pointers >> index & 1 == 1) & (value != 0);
-        let on_host = self.memory_base + (value.cast_unsigned() & self.memory_mask);
-        std::hint::select_unpredictable(is_pointer, on_host.cast_signed(), value)
     }
 
     #[inline]

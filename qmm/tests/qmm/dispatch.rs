@@ -250,6 +250,21 @@ fn plugins_that_answer_each_other_for_ever_end_the_game() {
     assert_has(error.to_string(), "more than 100 levels deep");
 }
 
+/// The plugin's hook enters the game, which makes a hooked syscall, and only then fails.
+#[test]
+fn a_lone_plugins_error_leaves_the_hook_that_made_it() {
+    for backend in BACKENDS {
+        for hook in ["sys", "sys_post"] {
+            let rules = format!("{hook} 17: game 3 0, engine 1 'broken, text 'went~on");
+            let mut rig = Rig::running(backend, &[("4.3", &rules)]);
+            let error =
+                rig.try_syscall(SERVER_COMMAND, &[Arg::Int(0), Arg::Text("hi")]).unwrap_err();
+            assert_has(error.to_string(), "broken");
+            assert_eq!(rig.lines().last().unwrap(), "engine: milliseconds");
+        }
+    }
+}
+
 /// A native game's syscalls take the general path, and a QVM's with one plugin take their own.
 #[test]
 fn the_path_for_a_lone_plugin_agrees_with_the_general_one() {
