@@ -9,7 +9,7 @@
 //! ```
 //!
 //! [`Tv`] is the server's feature. It writes each frame once, as a [`stream`] that holds nothing
-//! private. Only the [`file`] also gets each player's own commands, for the [`export`].
+//! private. Only the [`file`](mod@file) also gets each player's own commands, for the [`export`].
 //!
 //! A [`Station`] serves viewers with the server's own door and links. Like the server it has no
 //! sockets and no clock. It shares no memory with the game's thread: [`Order`]s go to it, and
