@@ -17,7 +17,7 @@ const COLUMNS: [(Margins, u64); 4] =
 struct Options {
     maps: Vec<String>,
     /// How long each match lasts.
-    #[arg(long, default_value_t = 60)]
+    #[arg(long, default_value_t = 30)]
     seconds: u64,
     /// Chooses another run of chance.
     #[arg(long, default_value_t = 1)]
