@@ -359,7 +359,8 @@ mod tests {
     fn a_port_that_windows_denies_counts_as_taken() {
         const WSAEACCES: i32 = 10013;
         let cause = io::Error::from_raw_os_error(WSAEACCES);
-        assert!(is_taken(&cause) && explain(&cause, "").starts_with("the port is in use"));
+        assert!(is_taken(&cause));
+        assert!(explain(&cause, &FAMILIES[0]).starts_with("the port is in use"));
     }
 
     #[test]
