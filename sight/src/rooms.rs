@@ -12,6 +12,7 @@
 
 use std::mem::replace;
 
+use q3_base::prefetch;
 use q3_convex::{DVec3, Extent, Plane};
 
 use crate::shaft::Shaft;
@@ -85,19 +86,23 @@ impl Rooms {
     /// The air that can be reached from `core` without leaving `spread`, unless there is none, or
     /// it may leave the map, or it is so much that a search from there would hardly ever fail.
     pub fn region(&self, core: Spread, spread: Spread, search: &mut Search) -> Option<Region> {
-        let (spread, mut rooms) = (spread.union(core), Vec::new());
-        if self.extent.holds(&spread.extent()) {
-            self.gather(self.root, &core.extent(), &mut rooms);
-        }
+        let spread = spread.union(core);
         let (reached, _) = search.begin(self.bounds.len());
-        rooms.iter().for_each(|&room| search.marks[room as usize] = reached);
-        let (shaft, mut next) = (Shaft::between(spread, spread), 0);
+        let Search { marks, waiting: rooms, .. } = search;
+        let mut enter = |room: Room, rooms: &mut Vec<Room>| {
+            if marks.get_mut(room as usize).is_some_and(|it| replace(it, reached) != reached) {
+                prefetch(self.openings_of(room));
+                prefetch(&self.bounds[room as usize]);
+                rooms.push(room);
+            }
+        };
+        if self.extent.holds(&spread.extent()) {
+            self.gather(self.root, &core.into(), &mut |room| enter(room, rooms));
+        }
+        let mut next = 0;
         while let Some(&room) = rooms.get(next) {
-            for opening in self.openings_of(room).iter().filter(|it| shaft.touches(&it.bounds)) {
-                let mark = search.marks.get_mut(opening.to as usize);
-                if mark.is_some_and(|it| replace(it, reached) != reached) {
-                    rooms.push(opening.to);
-                }
+            for opening in self.openings_of(room).iter().filter(|it| spread.meets(&it.bounds)) {
+                enter(opening.to, rooms);
             }
             next += 1;
             if rooms.len() > MAX_REGION {
@@ -105,7 +110,7 @@ impl Rooms {
             }
         }
         let all = rooms.iter().map(|&room| self.bounds[room as usize]).reduce(Spread::union)?;
-        Some(Region { spread: all.common(spread), rooms })
+        Some(Region { spread: all.common(spread), rooms: rooms.clone() })
     }
 
     fn openings_of(&self, room: Room) -> &[Opening] {
@@ -113,20 +118,18 @@ impl Rooms {
         &self.openings[start..end]
     }
 
-    fn gather(&self, branch: Branch, extent: &Extent, rooms: &mut Vec<Room>) {
-        match branch {
-            Branch::Fork(fork) => {
-                let Fork { plane, front, back } = self.forks[fork as usize];
-                let [lowest, highest] = heights(&self.planes[plane as usize], extent);
-                if highest > 0.0 {
-                    self.gather(front, extent, rooms);
-                }
-                if lowest <= 0.0 {
-                    self.gather(back, extent, rooms);
-                }
+    /// Names the room of each leaf that a box touches.
+    fn gather(&self, mut branch: Branch, block: &Block, found: &mut impl FnMut(Room)) {
+        while let Branch::Fork(fork) = branch {
+            let Fork { plane, front, back } = self.forks[fork as usize];
+            let [lowest, highest] = block.heights(&self.planes[plane as usize]);
+            if highest > 0.0 && lowest <= 0.0 {
+                self.gather(front, block, found);
             }
-            Branch::Room(room) if !rooms.contains(&room) => rooms.push(room),
-            _ => {}
+            branch = if lowest <= 0.0 { back } else { front };
+        }
+        if let Branch::Room(room) = branch {
+            found(room);
         }
     }
 
@@ -155,7 +158,7 @@ impl Rooms {
 
     /// Whether there may be a line of sight.
     pub fn may_see(&self, eye: &Region, target: &Region, search: &mut Search) -> bool {
-        let (from, to) = (eye.spread.extent(), target.spread.extent());
+        let (from, to) = (Block::from(eye.spread), Block::from(target.spread));
         let (reached, goal) = search.begin(self.bounds.len());
         let Search { marks, waiting, .. } = search;
         target.rooms.iter().for_each(|&room| marks[room as usize] = goal);
@@ -168,19 +171,18 @@ impl Rooms {
         let shaft = Shaft::between(eye.spread, target.spread);
         let leads_on = |opening: &Opening| {
             let plane = &self.planes[opening.plane as usize];
-            heights(plane, &from)[0] < 0.0 && heights(plane, &to)[1] > 0.0
+            (from.heights(plane)[0] < 0.0) & (to.heights(plane)[1] > 0.0)
         };
         while let Some(room) = waiting.pop() {
             for opening in self.openings_of(room) {
                 let mark = marks.get_mut(opening.to as usize);
-                if mark.as_deref() != Some(&reached)
-                    && shaft.touches(&opening.bounds)
-                    && leads_on(opening)
-                {
+                let is_new = mark.as_deref() != Some(&reached);
+                if is_new & shaft.touches(&opening.bounds) && leads_on(opening) {
                     // A window leads to no room, and so has no mark.
                     if mark.is_none_or(|it| replace(it, reached) == goal) {
                         return true;
                     }
+                    prefetch(self.openings_of(opening.to));
                     waiting.push(opening.to);
                 }
             }
@@ -201,10 +203,24 @@ impl Search {
     }
 }
 
-/// How far in front of a plane the nearest and the furthest corner of a box lie.
-#[inline]
-fn heights(plane: &Plane, extent: &Extent) -> [f64; 2] {
-    let (middle, half) = (plane.height_of(extent.centre()), extent.size() * 0.5);
-    let radius = plane.normal.abs().dot(half);
-    [middle - radius, middle + radius]
+/// A box, in the form that is quickest to hold against planes.
+struct Block {
+    centre: DVec3,
+    half: DVec3,
+}
+
+impl From<Spread> for Block {
+    fn from(spread: Spread) -> Self {
+        let extent = spread.extent();
+        Self { centre: extent.centre(), half: extent.size() * 0.5 }
+    }
+}
+
+impl Block {
+    /// How far in front of a plane its nearest and its furthest corner lie.
+    #[inline]
+    fn heights(&self, plane: &Plane) -> [f64; 2] {
+        let (middle, radius) = (plane.height_of(self.centre), plane.normal.abs().dot(self.half));
+        [middle - radius, middle + radius]
+    }
 }

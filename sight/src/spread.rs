@@ -53,6 +53,12 @@ impl Spread {
         self.combine(other, |a, b| if a < b { a } else { b })
     }
 
+    /// Whether no side keeps the two apart.
+    #[inline]
+    pub fn meets(&self, other: &Self) -> bool {
+        self.mirrored().swept(*other).0.iter().fold(true, |all, &overlap| all & (overlap >= 0.0))
+    }
+
     /// Where a `body` can be while its origin is in this.
     pub fn swept(self, body: Self) -> Self {
         self.combine(body, |a, b| a + b)
