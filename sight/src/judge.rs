@@ -81,19 +81,20 @@ impl Judge {
         let horizon = Lookout::horizon(&player, time, gap, pace, *margins)?;
         let mut places = motion.places(horizon, &survey.devices)?;
         viewer.wake.follow(&player, time, &mut places[0].spread);
-        let mut lookout = Lookout::new(&player, places);
+        let mut lookout = Lookout::new(&player, places, pace);
 
         let (found, found_until) = viewer.finding;
         let stays = cast.figure(slot.index()).is_some_and(|it| !it.has_teleported());
         let is_current = stays && time.saturating_add(gap) <= found_until;
         let [sure, doubtful] = pace.holds();
-        let (mut hidden, team) = (EntitySet::default(), id::team_of(&player));
+        let until = |hold: i32| pace.round(time.saturating_add(margins.apply(hold.into()) as i32));
+        let ([mut hidden, mut faced], team) = ([EntitySet::default(); 2], id::team_of(&player));
         for number in candidates.iter().take_while(|it| it.index() < MAX_CLIENTS) {
             let held_until = &mut viewer.held_until[number.index()];
-            let Some(figure) = cast.figure_mut(number.index()).filter(|_| time >= *held_until)
-            else {
+            if time < *held_until {
                 continue;
-            };
+            }
+            let Some(figure) = cast.figure_mut(number.index()) else { continue };
             // The dead are sent, because a client would play the death again for one that came back.
             let is_enemy = figure.is_alive() && (team.is_none() || figure.team != team);
             if !is_enemy || figure.noise().is_some_and(|it| lookout.may_hear(it)) {
@@ -105,6 +106,7 @@ impl Judge {
             } else if was_hidden && is_current && !figure.has_teleported() {
                 None
             } else if !was_hidden && lookout.faces(figure.head(), &survey.rooms) {
+                faced.insert(number);
                 Some(sure)
             } else {
                 let regions = figure.regions(pace, *margins, survey, search);
@@ -112,14 +114,16 @@ impl Judge {
                 regions.is_none_or(|all| all.iter().any(may_see)).then_some(doubtful)
             };
             match hold {
-                Some(hold) => {
-                    *held_until = pace.round(time.saturating_add(margins.apply(hold.into()) as i32))
-                }
+                Some(hold) => *held_until = until(hold),
                 None => hidden.insert(number),
             }
         }
         if !is_current {
             viewer.finding = (hidden, pace.round(time.saturating_add(pace.period())));
+        }
+        // A clear line is clear both ways, which saves a crowd half of those tests.
+        for other in faced.iter().filter(|_| pace.is_slow()) {
+            viewers[other.index()].held_until[slot.index()] = until(sure);
         }
 
         let events = cast.events.iter().filter(|(number, _)| candidates.contains(*number));

@@ -4,6 +4,8 @@
 //! commands that the server has yet to run. So the eye needs the widest margin: from the last command
 //! that the server ran, to the last frame that is drawn from this snapshot.
 
+use std::iter::once;
+
 use q3_abi::{EntityNum, PlayerState};
 use q3_convex::{DVec3, Extent, widen};
 
@@ -61,6 +63,9 @@ pub struct Lookout {
     /// The eye in relation to the origin: now, and at any time.
     height: DVec3,
     head: Spread,
+    /// What holds the head at the first place. Nearly every viewer has no other.
+    ears: Extent,
+    patience: usize,
     /// The air that the eye may be in, once a search has needed it. `None` is anywhere.
     eyes: Option<Option<Vec<Region>>>,
 }
@@ -83,21 +88,17 @@ impl Lookout {
         (lag <= MAX_LAG).then_some(Horizon { moving, shoved })
     }
 
-    pub fn new(player: &PlayerState, places: Vec<Place>) -> Self {
+    pub fn new(player: &PlayerState, places: Vec<Place>, pace: Pace) -> Self {
         let height = DVec3::Z * f64::from(player.view_height);
         let behind = if player.move_kind == id::DEAD { BEHIND_THE_DEAD } else { 0.0 };
-        Self {
-            places,
-            height,
-            head: HEAD.union(Spread::at(height)).swept(Spread::ball(behind)),
-            eyes: None,
-        }
+        let head = HEAD.union(Spread::at(height)).swept(Spread::ball(behind));
+        let ears = places[0].spread.swept(head).extent();
+        Self { places, height, head, ears, patience: pace.patience(), eyes: None }
     }
 
     pub fn may_hear(&self, source: &Extent) -> bool {
-        self.places
-            .iter()
-            .any(|it| it.spread.swept(self.head).extent().distance_to(source) <= EARSHOT)
+        let others = self.places[1..].iter().map(|it| it.spread.swept(self.head).extent());
+        once(self.ears).chain(others).any(|it| it.distance_to(source) <= EARSHOT)
     }
 
     /// Whether no wall stands between the eye and `point` as they are now.
@@ -113,6 +114,7 @@ impl Lookout {
             };
             self.places.iter().map(eye).collect()
         });
-        eyes.as_ref().is_none_or(|all| all.iter().any(|eye| rooms.may_see(eye, target, search)))
+        let may_see = |eye| rooms.may_see(eye, target, self.patience, search);
+        eyes.as_ref().is_none_or(|all| all.iter().any(may_see))
     }
 }

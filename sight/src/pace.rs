@@ -25,7 +25,17 @@ impl Pace {
     /// For how long an enemy is sent without another look: one in plain view, and one who may come
     /// into view.
     pub fn holds(self) -> [i32; 2] {
-        if self.0 == 0 { [150, 0] } else { [400, 400] }
+        if self.is_slow() { [600, 400] } else { [150, 0] }
+    }
+
+    /// How many rooms a search visits before the enemy is sent in doubt. A crowd does without the
+    /// longest searches, which are few and cost the most.
+    pub fn patience(self) -> usize {
+        if self.is_slow() { 32 } else { usize::MAX }
+    }
+
+    pub fn is_slow(self) -> bool {
+        self.0 > 0
     }
 
     pub fn index(self) -> usize {

@@ -156,8 +156,14 @@ impl Rooms {
         branch != Branch::Wall
     }
 
-    /// Whether there may be a line of sight.
-    pub fn may_see(&self, eye: &Region, target: &Region, search: &mut Search) -> bool {
+    /// Whether there may be a line of sight. After `patience` rooms it gives up, and says so.
+    pub fn may_see(
+        &self,
+        eye: &Region,
+        target: &Region,
+        patience: usize,
+        search: &mut Search,
+    ) -> bool {
         let (from, to) = (Block::from(eye.spread), Block::from(target.spread));
         let (reached, goal) = search.begin(self.bounds.len());
         let Search { marks, waiting, .. } = search;
@@ -173,21 +179,35 @@ impl Rooms {
             let plane = &self.planes[opening.plane as usize];
             (from.heights(plane)[0] < 0.0) & (to.heights(plane)[1] > 0.0)
         };
-        while let Some(room) = waiting.pop() {
-            for opening in self.openings_of(room) {
-                let mark = marks.get_mut(opening.to as usize);
-                let is_new = mark.as_deref() != Some(&reached);
-                if is_new & shaft.touches(&opening.bounds) && leads_on(opening) {
-                    // A window leads to no room, and so has no mark.
-                    if mark.is_none_or(|it| replace(it, reached) == goal) {
-                        return true;
+        // Most searches fail, and so visit every room anyway. In order of arrival, each room's
+        // openings are fetched while others are tested.
+        for next in 0..patience {
+            let Some(&room) = waiting.get(next) else { return false };
+            for some in self.openings_of(room).chunks(u32::BITS as usize) {
+                // No branch depends on these tests, whose outcomes a processor cannot guess.
+                let mut open = some.iter().rfold(0u32, |bits, opening| {
+                    let is_new = marks.get(opening.to as usize) != Some(&reached);
+                    bits << 1 | u32::from(is_new & shaft.touches(&opening.bounds))
+                });
+                while open != 0 {
+                    let opening = &some[open.trailing_zeros() as usize];
+                    open &= open - 1;
+                    if !leads_on(opening) {
+                        continue;
                     }
-                    prefetch(self.openings_of(opening.to));
-                    waiting.push(opening.to);
+                    // A window leads to no room, and so has no mark.
+                    let Some(mark) = marks.get_mut(opening.to as usize).filter(|it| **it != goal)
+                    else {
+                        return true;
+                    };
+                    if replace(mark, reached) != reached {
+                        prefetch(self.openings_of(opening.to));
+                        waiting.push(opening.to);
+                    }
                 }
             }
         }
-        false
+        true
     }
 }
 

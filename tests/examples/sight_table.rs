@@ -19,20 +19,24 @@ struct Options {
     /// How long each match lasts.
     #[arg(long, default_value_t = 30)]
     seconds: u64,
+    /// How many bots play beside the four players.
+    #[arg(long, default_value_t = 4)]
+    bots: usize,
     /// Chooses another run of chance.
     #[arg(long, default_value_t = 1)]
     seed: u8,
 }
 
 fn main() {
-    let Options { mut maps, seconds: length, seed } = Options::parse();
+    let Options { mut maps, seconds: length, bots, seed } = Options::parse();
     if maps.is_empty() {
         maps = OpenArena::open().maps_with("bsp");
     }
     let (queue, results) = (Mutex::new(maps.iter()), Mutex::new(Vec::new()));
     let work = || {
         while let Some(map) = queue.lock().map(|mut it| it.next()).expect("no panic") {
-            let witness = Witness::on(map);
+            let mut witness = Witness::on(map);
+            witness.bots = bots;
             let row = COLUMNS.map(|(margins, ping)| {
                 witness.watch(Setup::qvm().seed(seed), margins, millis(ping), seconds(length))
             });

@@ -10,7 +10,7 @@ use crate::server::{ADDRESS, Program, Server};
 use crate::{Result, game_code, queries, sight, tv, web};
 
 /// A named measurement.
-type Figure = (String, f64);
+pub type Figure = (String, f64);
 pub type Figures = Vec<Figure>;
 
 /// How the loads are applied and measured.

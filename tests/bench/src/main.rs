@@ -2,6 +2,7 @@
 //!
 //! It needs Linux. `scripts/bench` builds it and gives it a network namespace of its own.
 
+mod crowds;
 mod game_code;
 mod loads;
 mod queries;

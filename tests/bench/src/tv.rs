@@ -6,19 +6,19 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{OnceLock, mpsc};
-use std::thread::{self, ScopedJoinHandle};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use nix::sched::{CpuSet, sched_setaffinity};
 use nix::unistd::Pid;
-use q3_client::load::{Arrival, Load, Options, Report};
+use q3_client::load::{Arrival, Options, Report};
 use q3_tv::file::{MatchFile, Writer};
 
 use crate::Result;
-use crate::loads::{Figures, GAP, Measure, SMALL_MAP, WARM_UP, start_match, without_problems};
-use crate::server::{ADDRESS, Program, Server};
+use crate::crowds::{PLAYERS, attend, cost_of, report_of};
+use crate::loads::{Figures, GAP, Measure, SMALL_MAP, start_match, without_problems};
+use crate::server::{ADDRESS, Program};
 
-const PLAYERS: u8 = 32;
 const TV: SocketAddr = SocketAddr::new(ADDRESS.ip(), ADDRESS.port() + 1);
 /// The milliseconds of a frame, and those between two key frames.
 const FRAME: u32 = 25;
@@ -40,38 +40,8 @@ fn bytes_in(folder: &Path) -> Result<f64> {
     files_in(folder)?.iter().map(|file| Ok(fs::metadata(file)?.len() as f64)).sum()
 }
 
-/// The cost is far less than one run differs from the next. So two matches run side by side, and
-/// take turns to be recorded: what disturbs both cancels out, and so does a difference between them.
 pub fn recording(program: &Program, measure: Measure, map: &str) -> Result<Figures> {
-    let (first, mut players) = start_match(program, measure, map, PLAYERS)?;
-    // The first server answers the question whether this one has started. Its players wait for it.
-    let second = Server::start(&program.with(&format!("+set net_port {}", TV.port())), map, 40)?;
-    let options = Options { clients: PLAYERS, format: measure.format, ..Options::new(TV) };
-    let ((joined, arrivals), start) = (mpsc::channel(), OnceLock::new());
-    let (servers, mut ratio) = ([&first, &second], 1.0);
-    thread::scope(|scope| {
-        let others = scope.spawn(|| attend(&options, &joined, &start, Duration::ZERO));
-        let mut take_turns = || -> Result<()> {
-            while arrivals.try_recv().is_err() {
-                players.run(Duration::from_millis(10))?;
-            }
-            players.run(WARM_UP)?;
-            for [with, without] in [servers, [&second, &first]] {
-                with.type_line("sv_matchRecord 1")?;
-                without.type_line("sv_matchRecord 0")?;
-                let (cpu_with, outcome) =
-                    with.cpu_during(|| without.cpu_during(|| players.run(measure.time)))?;
-                let (cpu_without, report) = outcome?;
-                without_problems(report?)?;
-                ratio *= cpu_with / cpu_without;
-            }
-            Ok(())
-        };
-        let outcome = take_turns();
-        start.get_or_init(|| ());
-        outcome.and(report_of(others))
-    })?;
-    Ok(vec![("% more CPU".into(), 100.0 * (ratio.sqrt() - 1.0))])
+    Ok(vec![cost_of("sv_matchRecord", program, measure, map)?])
 }
 
 /// Records the same time in both ways.
@@ -153,28 +123,6 @@ pub fn viewers(program: &Program, measure: Measure, count: u16, packets: u32) ->
 fn keep_to_first_core() {
     let mut cores = CpuSet::new();
     let _ = cores.set(0).and_then(|()| sched_setaffinity(Pid::from_raw(0), &cores));
-}
-
-fn report_of(crowd: ScopedJoinHandle<'_, std::result::Result<Report, String>>) -> Result<Report> {
-    without_problems(crowd.join().map_err(|_| "a thread of clients has panicked")??)
-}
-
-/// One thread's clients. They say when they have joined or failed to, and measure from `start` on.
-fn attend(
-    options: &Options,
-    joined: &mpsc::Sender<()>,
-    start: &OnceLock<()>,
-    time: Duration,
-) -> std::result::Result<Report, String> {
-    let viewers = Load::join(options);
-    let _ = joined.send(());
-    let watched = viewers.and_then(|mut viewers| {
-        while start.get().is_none() {
-            viewers.run(Duration::from_millis(20))?;
-        }
-        viewers.run(time)
-    });
-    watched.map_err(|cause| cause.to_string())
 }
 
 /// The memory that TV takes while its delay fills. `--seconds 600` fills all of it.

@@ -74,6 +74,8 @@ pub struct Witness {
     name: String,
     map: Map,
     scenery: Scenery,
+    /// How many bots play beside the four players.
+    pub bots: usize,
 }
 
 /// The entities of each slot's snapshot at each time.
@@ -116,7 +118,7 @@ impl Witness {
         let files = FileSystem::survey(layout).expect("OpenArena's files");
         let bsp = files.read(format!("maps/{name}.bsp")).expect("a map of that name");
         let map = Map::read(&bsp[..], bsp.len() as u64).expect("a sound map");
-        Self { name: name.into(), map, scenery: Scenery::load(&files, &bsp) }
+        Self { name: name.into(), map, scenery: Scenery::load(&files, &bsp), bots: BOTS.len() }
     }
 
     /// Plays a match of bots and players, who have this `ping`.
@@ -130,9 +132,10 @@ impl Witness {
         let truth = Truth::default();
         let setup = setup.feature(AntiWallhack::repeatable(margins)).feature(truth.clone());
         let setup = setup.set("sv_antiWallhack", 1).set("fraglimit", 0).set("sv_pure", 0);
+        let setup = setup.set("sv_maxclients", PLAYERS + self.bots);
         let mut arena = setup.command(&format!("devmap {}", self.name)).start();
         arena.network.latency = ping / 2;
-        for bot in BOTS {
+        for bot in BOTS.iter().cycle().take(self.bots) {
             arena.console(&format!("addbot {bot} 4"));
         }
         let join = |number| {

@@ -40,6 +40,15 @@ fn honest_players_miss_nothing_and_most_hidden_enemies_are_withheld() {
 }
 
 #[test]
+fn honest_players_miss_nothing_in_a_crowd() {
+    let mut witness = Witness::on("am_galmevish");
+    witness.bots = 16;
+    let all = witness.watch(Setup::qvm(), Margins::Full, millis(50), seconds(10));
+    assert_eq!((&all.missing[..], &all.lost[..]), (&[][..], &[][..]));
+    assert!(all.withheld * 5 > all.hidden, "{} of {}", all.withheld, all.hidden);
+}
+
+#[test]
 fn the_oracle_sees_enemies_go_missing_when_there_are_no_margins() {
     let testimony =
         Witness::on("oa_dm4").watch(Setup::qvm(), Margins::Zero, millis(150), seconds(30));
