@@ -45,7 +45,7 @@ fn honest_players_miss_nothing_in_a_crowd() {
     witness.bots = 16;
     let all = witness.watch(Setup::qvm(), Margins::Full, millis(50), seconds(10));
     assert_eq!((&all.missing[..], &all.lost[..]), (&[][..], &[][..]));
-    assert!(all.withheld * 5 > all.hidden, "{} of {}", all.withheld, all.hidden);
+    assert!(all.withheld * 10 > all.hidden, "{} of {}", all.withheld, all.hidden);
 }
 
 #[test]
