@@ -4,6 +4,7 @@
 
 mod cache;
 pub mod info;
+mod mask;
 pub mod number;
 mod platform;
 pub mod text;
@@ -15,6 +16,7 @@ mod words;
 pub use bstr::{BStr, BString, ByteSlice, ByteVec};
 pub use cache::prefetch;
 pub use info::Info;
+pub use mask::set_bits;
 pub use platform::{BYTECODE_NAME, LIBRARY_NAMES, OTHER_WIDTH_LIBRARY_NAMES, X86_LIBRARY_NAMES};
 pub use tokens::Tokens;
 pub use vector::{Axes, Bounds, Vec3};

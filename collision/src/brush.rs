@@ -7,9 +7,9 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use q3_abi::{Contents, Trace};
-use q3_base::{Bounds, Vec3};
+use q3_base::{Bounds, Vec3, set_bits};
 
-use crate::lanes::{FourHeights, FourPlanes, in_fours, set_bits};
+use crate::lanes::{FourHeights, FourPlanes, in_fours};
 use crate::plane::{CLEARANCE, Heights, Plane, Span};
 use crate::probe::{Probe, apart, set_stuck};
 use crate::sieve::{EVERYWHERE, MARGIN};

@@ -47,16 +47,6 @@ impl WideBounds {
     }
 }
 
-/// The numbers of the set bits, lowest first.
-#[inline]
-pub(crate) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lowest
-    })
-}
-
 /// Items in fours. The last is repeated to fill up, which is harmless: the first plane wins ties.
 #[inline]
 pub(crate) fn in_fours<T: Copy>(items: &[T]) -> impl Iterator<Item = [T; 4]> {

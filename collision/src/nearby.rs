@@ -9,12 +9,12 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 use q3_abi::{Contents, Trace};
-use q3_base::{Bounds, Vec3};
+use q3_base::{Bounds, Vec3, set_bits};
 use wide::{f32x4, i16x8};
 
 use crate::brush::Contact;
 use crate::grid::{Grid, Neighbourhood};
-use crate::lanes::{WideBounds, set_bits, widen};
+use crate::lanes::{WideBounds, widen};
 use crate::map::{Map, ModelId};
 use crate::patch::FacetHit;
 use crate::probe::Probe;

@@ -12,7 +12,7 @@
 
 use std::mem::replace;
 
-use q3_base::prefetch;
+use q3_base::{prefetch, set_bits};
 use q3_convex::{DVec3, Extent, Plane};
 
 use crate::shaft::Shaft;
@@ -185,13 +185,11 @@ impl Rooms {
             let Some(&room) = waiting.get(next) else { return false };
             for some in self.openings_of(room).chunks(u32::BITS as usize) {
                 // No branch depends on these tests, whose outcomes a processor cannot guess.
-                let mut open = some.iter().rfold(0u32, |bits, opening| {
+                let open = some.iter().rfold(0u32, |bits, opening| {
                     let is_new = marks.get(opening.to as usize) != Some(&reached);
                     bits << 1 | u32::from(is_new & shaft.touches(&opening.bounds))
                 });
-                while open != 0 {
-                    let opening = &some[open.trailing_zeros() as usize];
-                    open &= open - 1;
+                for opening in set_bits(open).map(|index| &some[index]) {
                     if !leads_on(opening) {
                         continue;
                     }

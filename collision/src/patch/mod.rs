@@ -14,10 +14,10 @@ use std::iter;
 use std::ops::Range;
 
 use q3_abi::{Contents, Trace};
-use q3_base::Bounds;
+use q3_base::{Bounds, set_bits};
 
 pub(crate) use self::facets::PatchMaker;
-use crate::lanes::{FourPlanes, in_fours, set_bits};
+use crate::lanes::{FourPlanes, in_fours};
 use crate::map::Options;
 use crate::matter::{Face, Piece};
 use crate::plane::{Heights, Plane, Span};

@@ -1,12 +1,12 @@
 //! The planes of the patch being made. A new plane gives way to the first old one that is nearly
 //! the same, so the order in which planes are asked for shapes the patch.
 
-use q3_base::Vec3;
+use q3_base::{Vec3, set_bits};
 use wide::f32x4;
 
 use super::Border;
 use crate::error::PatchFault;
-use crate::lanes::{FourPlanes, set_bits};
+use crate::lanes::FourPlanes;
 use crate::plane::Plane;
 
 /// Clients refuse a patch with more.

@@ -7,6 +7,7 @@
 //!
 //! Few fields change at a time, so both directions visit only those that did.
 
+use q3_base::set_bits;
 use wide::i32x4;
 
 use crate::bits::Run;
@@ -56,16 +57,6 @@ pub fn differing(from: &[i32; 4], to: &[i32; 4]) -> usize {
     i32x4::from_array(*from).simd_eq(i32x4::from_array(*to)).to_bitmask() as usize & 15 ^ 15
 }
 
-/// The positions of the set bits, lowest first.
-#[inline(always)]
-pub fn set_bits(mut mask: u64) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let position = (mask != 0).then(|| mask.trailing_zeros())?;
-        mask &= mask - 1;
-        Some(position)
-    })
-}
-
 impl<const GROUPS: usize> Table<GROUPS> {
     pub const fn new(fields: &'static [Field], flags_zero: bool) -> Self {
         assert!(fields.len() <= Run::MAX_LENGTH as usize, "unchanged fields must fit in a run");
@@ -92,9 +83,9 @@ impl<const GROUPS: usize> Table<GROUPS> {
         out.field(u64::BITS - changes.leading_zeros(), 8);
         let mut next = 0;
         for position in set_bits(changes) {
-            let field = self.fields[position as usize];
+            let field = self.fields[position];
             let value = Run::raw(1, 1).then(self.encode(field.coding, to[usize::from(field.word)]));
-            let unchanged = Run::raw(0, position - next);
+            let unchanged = Run::raw(0, (position - next) as u32);
             if unchanged.length + value.length <= Run::MAX_LENGTH {
                 out.put(unchanged.then(value));
             } else {

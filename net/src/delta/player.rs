@@ -8,9 +8,10 @@ use std::mem::offset_of;
 
 use bytemuck::{cast_mut, cast_ref};
 use q3_abi::PlayerState;
+use q3_base::set_bits;
 
 use super::fields::Coding::{Float, Signed, Unsigned};
-use super::fields::{Field, Table, differing, fields, set_bits};
+use super::fields::{Field, Table, differing, fields};
 use crate::{BitReader, BitWriter, Result};
 
 type Words = [i32; size_of::<PlayerState>() / 4];
@@ -98,8 +99,8 @@ pub fn write(out: &mut BitWriter, from: &PlayerState, to: &PlayerState) {
         if changes != 0 {
             out.u16(changes);
         }
-        for index in set_bits(changes.into()) {
-            out.field(to[start + index as usize].cast_unsigned(), width);
+        for index in set_bits(changes) {
+            out.field(to[start + index].cast_unsigned(), width);
         }
     }
 }
@@ -113,9 +114,9 @@ pub fn read(input: &mut BitReader<'_>, state: &mut PlayerState) -> Result<()> {
     }
     for (start, width) in ARRAYS {
         let changes = if input.flag()? { input.u16()? } else { 0 };
-        for index in set_bits(changes.into()) {
+        for index in set_bits(changes) {
             let value = input.field(width)?.cast_signed();
-            words[start + index as usize] = value << (32 - width) >> (32 - width);
+            words[start + index] = value << (32 - width) >> (32 - width);
         }
     }
     Ok(())

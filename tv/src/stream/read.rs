@@ -1,12 +1,12 @@
 //! Reading a frame. It may come from anywhere, so all that a client would choke on is refused.
 
 use q3_abi::MAX_CONFIGSTRINGS;
-use q3_base::{Info, Vec3, info};
+use q3_base::{Info, Vec3, info, set_bits};
 use q3_net::AreaMask;
 use q3_net::limits::{MAX_AREA_BYTES, MAX_BIG_STRING, MAX_SERVER_COMMAND, MAX_SNAPSHOT_ENTITIES};
 use q3_server::{EntitySet, ServerCommand};
 
-use super::wire::{Damage, Gaps, Reader, Result, bits};
+use super::wire::{Damage, Gaps, Reader, Result};
 use super::{
     Level, MAX_COMMANDS, MAX_NAME, News, Outlook, Seat, State, Turnover, blank, either, has, sight,
     words,
@@ -61,9 +61,9 @@ impl State {
 
     fn read_players(&mut self, input: &mut Reader<'_>) -> Result {
         let (gone, introduced) = (input.number()?, input.number()?);
-        bits(gone).for_each(|slot| self.seats[slot] = None);
+        set_bits(gone).for_each(|slot| self.seats[slot] = None);
         self.occupied = self.occupied & !gone | introduced;
-        for slot in bits(self.occupied) {
+        for slot in set_bits(self.occupied) {
             let seat = self.seats[slot].get_or_insert_with(Seat::default);
             if introduced >> slot & 1 == 1 {
                 (seat.serial, seat.name) = (input.number()?, input.text(MAX_NAME)?.into());

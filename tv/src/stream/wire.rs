@@ -131,13 +131,3 @@ impl<'a> Reader<'a> {
         std::iter::from_fn(|| gaps.take_entity(self).transpose()).collect()
     }
 }
-
-/// The positions of the set bits, lowest first.
-#[inline]
-pub fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let position = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(position)
-    })
-}

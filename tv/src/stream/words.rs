@@ -8,10 +8,10 @@ use std::mem::offset_of;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use q3_abi::{EntityState, PlayerState};
-use q3_base::Vec3;
+use q3_base::{Vec3, set_bits};
 use wide::{i32x8, u8x16};
 
-use super::wire::{Damage, Put, Reader, Result, bits, unzigzag, zigzag};
+use super::wire::{Damage, Put, Reader, Result, unzigzag, zigzag};
 
 const GROUP: usize = 8;
 /// Clients send their view in these steps, and games keep them.
@@ -158,9 +158,9 @@ impl Delta {
         let groups =
             u64::from(u8x16::from_array(self.0).simd_eq(u8x16::ZERO).to_bitmask() ^ 0xffff);
         out.number(groups);
-        for group in bits(groups) {
+        for group in set_bits(groups) {
             out.push(self.0[group]);
-            for index in bits(self.0[group].into()).map(|bit| group * GROUP + bit) {
+            for index in set_bits(self.0[group]).map(|bit| group * GROUP + bit) {
                 let before = std::mem::replace(&mut old[index], new[index]);
                 out.number(T::CODINGS[index].encode(before, new[index]));
             }
@@ -177,8 +177,8 @@ pub fn write<T: Words>(out: &mut Vec<u8>, old: &mut T, new: &T) {
 /// Applies what [`write`] wrote.
 pub fn read<T: Words>(input: &mut Reader<'_>, state: &mut T) -> Result {
     let words: &mut [i32] = cast_slice_mut(std::slice::from_mut(state));
-    for group in bits(input.number()?) {
-        for index in bits(input.byte()?.into()).map(|bit| group * GROUP + bit) {
+    for group in set_bits(input.number()?) {
+        for index in set_bits(input.byte()?).map(|bit| group * GROUP + bit) {
             let word = words.get_mut(index).ok_or(Damage("a state has too many fields"))?;
             *word = T::CODINGS[index].decode(*word, input.number()?);
         }

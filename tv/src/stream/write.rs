@@ -1,10 +1,10 @@
 //! Writing a frame. The parts come in the order in which `read` takes them.
 
 use q3_abi::{ClientNum, EntityNum, EntityState, MAX_CONFIGSTRINGS, PlayerState};
-use q3_base::prefetch;
+use q3_base::{prefetch, set_bits};
 use q3_server::{Configstrings, EntitySet, PlayerId, ServerCommand};
 
-use super::wire::{Gaps, Put, bits};
+use super::wire::{Gaps, Put};
 use super::{Level, Outlook, Seat, State, Turnover, blank, either, has, sight, words};
 
 /// One frame of the match, about to be written.
@@ -97,7 +97,7 @@ impl State {
     /// Starts to fetch the players and these entities, which a frame's other work has pushed out of
     /// the caches.
     pub fn prefetch(&self, entities: EntitySet) {
-        bits(self.occupied).for_each(|slot| prefetch(&self.seats[slot]));
+        set_bits(self.occupied).for_each(|slot| prefetch(&self.seats[slot]));
         entities.iter().for_each(|entity| prefetch(&self.entities[entity.index()]));
     }
 
@@ -129,7 +129,7 @@ impl State {
         let gone = std::mem::replace(&mut self.occupied, occupied) & !occupied;
         out.number(gone);
         out.number(introduced);
-        bits(gone).for_each(|slot| self.seats[slot] = None);
+        set_bits(gone).for_each(|slot| self.seats[slot] = None);
         for &(PlayerId { slot, serial }, name) in picture.players {
             let seat = self.seats[slot.index()].get_or_insert_with(Seat::default);
             if introduced >> slot.index() & 1 == 1 {

@@ -5,7 +5,9 @@
 //! follow, the most used first, and take whichever is cheapest: a register that calls preserve, one
 //! that is reloaded after each call, or their own slot in the guest frame.
 
-use super::ir::{Function, MAX_VARIABLES, members};
+use q3_base::set_bits;
+
+use super::ir::{Function, MAX_VARIABLES};
 use super::liveness::{Liveness, Usage, refill};
 use super::target::{PRESERVED, VOLATILE};
 
@@ -68,7 +70,7 @@ impl Allocation {
             let free = class(usage) & !busy;
             let volatile = if busy & CALL == 0 { free & VOLATILE } else { 0 };
             let choices = [volatile, free & self.saved, free & PRESERVED];
-            if let Some(register) = choices.into_iter().find_map(|set| members(set).next()) {
+            if let Some(register) = choices.into_iter().find_map(|set| set_bits(set).next()) {
                 self.busy[at..end].iter_mut().for_each(|busy| *busy |= 1 << register);
                 self.saved |= 1 << register & PRESERVED;
                 return Location::Register(register as u8);
@@ -89,7 +91,7 @@ impl Allocation {
             let registers = busy.by_ref().take(stretch.len()).fold(0, |all, busy| all | busy);
             let calls: u32 =
                 stretch.iter().map(|point| point.weight * u32::from(point.is_call)).sum();
-            for variable in members(stretch[0].live) {
+            for variable in set_bits(stretch[0].live) {
                 let rivals = &mut rivals[variable];
                 rivals.registers |= registers;
                 rivals.variables |= stretch[0].live;
@@ -113,7 +115,7 @@ impl Allocation {
             self.locations[variable] = Location::Register(register as u8);
             self.saved |= 1 << register & PRESERVED;
             self.volatile_variables |= (VOLATILE >> register & 1) << variable;
-            for rival in members(rivals[variable].variables) {
+            for rival in set_bits(rivals[variable].variables) {
                 rivals[rival].registers |= 1 << register;
             }
         }

@@ -186,12 +186,3 @@ impl Function {
         if (value.0 as usize) < self.homes.len() { 1 << value.0 } else { 0 }
     }
 }
-
-/// The members of a set of variables or registers, lowest first.
-pub(super) fn members(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
-        set &= set - 1;
-        Some(lowest)
-    })
-}

@@ -2,9 +2,10 @@
 //! after its body.
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
+use q3_base::set_bits;
 
 use super::allocate::{Allocation, Location};
-use super::ir::{Address, Callee, Function, Inst, Label, Operand, Value, members};
+use super::ir::{Address, Callee, Function, Inst, Label, Operand, Value};
 use super::liveness::Liveness;
 use super::runtime::{Fault, SQRT, Service};
 use super::target::{ARGUMENTS, Emitter, FRAME_BIAS};
@@ -213,7 +214,7 @@ impl Lowering<'_> {
     fn call(&mut self, callee: Callee, live: u64) {
         let endangered = live & self.allocation.volatile_variables;
         for variable in
-            members(endangered).filter(|&index| self.liveness.usages[index].is_assigned())
+            set_bits(endangered).filter(|&index| self.liveness.usages[index].is_assigned())
         {
             self.emitter.mov(self.home(variable), self.value(Value(variable as u32)));
         }
@@ -291,7 +292,7 @@ impl Lowering<'_> {
     }
 
     fn load_variables(&mut self, variables: u64) {
-        for variable in members(variables) {
+        for variable in set_bits(variables) {
             self.emitter.mov(self.value(Value(variable as u32)), self.home(variable));
         }
     }

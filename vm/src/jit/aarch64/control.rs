@@ -3,11 +3,11 @@
 //! Every frame and every stub keeps its return address in its top eight bytes.
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
+use q3_base::set_bits;
 
 use super::moves::IMMEDIATE_END;
 use super::{Emitter, FRAME, INDEX, SPECIAL, VOLATILE};
 use crate::bytecode::budget::INSTRUCTIONS_PER_CHECK;
-use crate::jit::ir::members;
 use crate::jit::lower::{CpuOperand, HostFrame, Memory};
 use crate::jit::runtime::{Header, Service, stack_recorder};
 
@@ -17,7 +17,7 @@ const MASK: u8 = 22;
 
 /// The registers to push in pairs, the link register first.
 fn pushed(frame: HostFrame) -> Vec<[u8; 2]> {
-    let mut registers = std::iter::once(LINK).chain(members(frame.saved).map(|bit| bit as u8));
+    let mut registers = std::iter::once(LINK).chain(set_bits(frame.saved).map(|bit| bit as u8));
     std::iter::from_fn(|| Some([registers.next()?, registers.next().unwrap_or(SPECIAL)])).collect()
 }
 
@@ -131,7 +131,7 @@ impl Emitter {
             emit!(self; mvn w0, w0; tbz w0, 31, =>syscall; mvn w0, w0);
         }
         let kept = if service.keeps_registers() { VOLATILE } else { 0 };
-        let slots = || members(kept).zip((0..).step_by(4).map(Memory::Spill));
+        let slots = || set_bits(kept).zip((0..).step_by(4).map(Memory::Spill));
         let room = 4 * kept.count_ones().next_multiple_of(4) as i32;
         emit!(self; stp x29, x30, [sp, -16]!);
         self.move_stack(-room);

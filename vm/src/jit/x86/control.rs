@@ -1,9 +1,9 @@
 //! Frames, jumps, calls, and the stubs between compiled code and Rust.
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
+use q3_base::set_bits;
 
 use super::{Emitter, VOLATILE};
-use crate::jit::ir::members;
 use crate::jit::lower::{CpuOperand, HostFrame, Memory};
 use crate::jit::runtime::{Header, Service};
 
@@ -13,7 +13,7 @@ const WORD: usize = size_of::<usize>();
 impl Emitter {
     /// Gives the size of the frame, with its return address.
     pub fn prologue(&mut self, host: HostFrame) -> usize {
-        for register in members(host.saved).map(|bit| bit as u8) {
+        for register in set_bits(host.saved).map(|bit| bit as u8) {
             self.push(register);
         }
         let spill_size = host.spill_size.next_multiple_of(WORD);
@@ -113,7 +113,7 @@ impl Emitter {
 /// Each register that a service keeps, and its place on the stack meanwhile.
 fn kept_by(service: Service) -> impl Iterator<Item = (CpuOperand, CpuOperand)> {
     let slots = (0..).step_by(4).map(|at| CpuOperand::Memory(Memory::Spill(at)));
-    members(if service.keeps_registers() { VOLATILE } else { 0 })
+    set_bits(if service.keeps_registers() { VOLATILE } else { 0 })
         .map(CpuOperand::register)
         .zip(slots)
 }
