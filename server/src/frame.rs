@@ -107,8 +107,7 @@ impl<'a> Frame<'a> {
 
     /// The state of one of those.
     pub fn entity(&self, number: EntityNum) -> EntityState {
-        let entity = self.level.world.data.entities().get(number);
-        entity.map(|it| it.field(|e| &e.state).get()).unwrap_or_default()
+        self.level.world.data.state(number).unwrap_or_default()
     }
 
     /// The state of the player in a slot.
@@ -136,9 +135,7 @@ impl<'a> Frame<'a> {
 
     /// What someone without a slot would see from `eye`.
     pub fn look_from(&mut self, eye: Vec3) -> Outlook {
-        let (entities, hidden_areas) =
-            self.level.snapshots.scene.look(Viewer { client: -1, eye }, &self.level.world);
-        Outlook { entities, hidden_areas }
+        self.level.snapshots.scene.look(Viewer { client: -1, eye }, &self.level.world)
     }
 
     /// Adds a view of this frame to a message, as a snapshot.

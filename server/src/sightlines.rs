@@ -46,7 +46,7 @@ impl Sightlines<'_> {
 
     /// What clients are told about an entity.
     pub fn state(&self, number: EntityNum) -> Option<EntityState> {
-        Some(self.world.data.entities().get(number)?.field(|e| &e.state).get())
+        self.world.data.state(number)
     }
 
     /// The box that an entity takes up in the world.

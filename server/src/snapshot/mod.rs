@@ -81,10 +81,7 @@ impl Snapshots {
     pub fn capture(&mut self, world: &mut World, oldest_needed: Option<FrameNum>) {
         let present = self.scene.capture(world);
         let Some(oldest_needed) = oldest_needed else { return };
-        let entities = world.data.entities();
-        let states = present
-            .iter()
-            .filter_map(|number| Some((number, entities.get(number)?.field(|e| &e.state).get())));
+        let states = present.iter().filter_map(|number| Some((number, world.data.state(number)?)));
         self.history.record(states, oldest_needed);
     }
 }
@@ -100,18 +97,16 @@ impl Scene {
     pub fn view(&mut self, client: ClientNum, world: &World, frame: FrameNum) -> View {
         let player = world.data.player(client).map(|player| player.get()).unwrap_or_default();
         self.work_out(client, world);
-        let (entities, hidden_areas) = match self.outlook(client) {
-            Some(kept) => (kept.entities, kept.hidden_areas.clone()),
-            None => self.look(Viewer::of(client, world), world),
-        };
-        View { player, selection: Selection { frame, entities }, hidden_areas }
+        match self.outlook(client) {
+            Some(kept) => kept.view(player, frame),
+            None => self.look(Viewer::of(client, world), world).view(player, frame),
+        }
     }
 
     /// Finds a slot's outlook, if those are kept and it has none yet.
     pub fn work_out(&mut self, client: ClientNum, world: &World) {
         if let Some(known) = self.has_outlook.filter(|known| known >> client.index() & 1 == 0) {
-            let (entities, hidden_areas) = self.look(Viewer::of(client, world), world);
-            self.outlooks[client.index()] = Outlook { entities, hidden_areas };
+            self.outlooks[client.index()] = self.look(Viewer::of(client, world), world);
             self.has_outlook = Some(known | 1 << client.index());
         }
     }

@@ -118,7 +118,7 @@ impl Scene {
     }
 
     /// The entities that `viewer` is sent, and the areas that are shut off from it.
-    pub fn look(&mut self, viewer: Viewer, world: &World) -> (EntitySet, AreaMask) {
+    pub fn look(&mut self, viewer: Viewer, world: &World) -> Outlook {
         let restricted =
             self.restrictions.iter().filter(|restriction| restriction.hides_from(viewer.client));
         // A client makes its own entity from its player state.
@@ -145,7 +145,10 @@ impl Scene {
         if seen.count() > MAX_SNAPSHOT_ENTITIES {
             seen = seen.iter().take(MAX_SNAPSHOT_ENTITIES).collect();
         }
-        (seen, AreaMask::new(&areas.map(|open| !open)[..area_bytes]))
+        Outlook {
+            entities: seen,
+            hidden_areas: AreaMask::new(&areas.map(|open| !open)[..area_bytes]),
+        }
     }
 
     /// The part of what `client` has `seen` that is neither broadcast nor in sight of a further eye.

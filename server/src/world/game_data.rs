@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use bytemuck::Pod;
 use q3_abi::{
-    ClientNum, EntityNum, GameError, MAX_CLIENTS, MAX_ENTITIES, Place, PlayerState, Pointer,
-    SharedEntity, SharedMemory,
+    ClientNum, EntityNum, EntityState, GameError, MAX_CLIENTS, MAX_ENTITIES, Place, PlayerState,
+    Pointer, SharedEntity, SharedMemory,
 };
 use q3_base::prefetch;
 
@@ -110,6 +110,12 @@ impl GameData {
     #[inline]
     pub fn entities(&self) -> Entities<'_> {
         Entities(Array::view(self.entities.as_ref()))
+    }
+
+    /// What clients are told about an entity.
+    #[inline]
+    pub fn state(&self, number: EntityNum) -> Option<EntityState> {
+        Some(self.entities().get(number)?.field(|e| &e.state).get())
     }
 
     /// The entities that the game has marked as being in the world.

@@ -107,7 +107,8 @@ impl BotClientCalls for Live<'_> {
             .map(|client| &mut client.driver);
         let Some(Driver::Bot(sight)) = driver else { return Ok(-1) };
         if let Sight::From(viewer) = *sight {
-            *sight = Sight::Seen(level.snapshots.scene.look(viewer, &level.world).0.to_vec());
+            *sight =
+                Sight::Seen(level.snapshots.scene.look(viewer, &level.world).entities.to_vec());
         }
         let Sight::Seen(entities) = sight else { return Ok(-1) };
         Ok(usize::try_from(index)
