@@ -24,7 +24,7 @@ use std::time::Duration;
 pub use arena::{Arena, Network, Player, PlayerId};
 pub use bot_match::BotMatch;
 pub use log::Log;
-pub use puppet::{PUPPET_ENTITIES, Puppet, Value, tiny_map};
+pub use puppet::{PUPPET_ENTITIES, Puppet, Value, tiny_map, walled_map};
 pub use setup::{QVM_MOD, Setup};
 pub use shelf::Shelf;
 pub use witness::{Testimony, Witness};

@@ -151,9 +151,17 @@ impl Puppet {
 
 /// A BSP of two rooms, with a pool, a ramp, a curve and one model.
 pub fn tiny_map() -> Vec<u8> {
+    with_entities(builder::Bsp::two_rooms())
+}
+
+/// The same with an opaque wall at x = 0, through which the map's own visibility sees.
+pub fn walled_map() -> Vec<u8> {
+    with_entities(builder::Bsp::walled())
+}
+
+fn with_entities(mut bsp: builder::Bsp) -> Vec<u8> {
     let entities = "{ classname worldspawn } { classname gem origin \"50 0 40\" } \
         { classname trigger_push model *1 target top } { targetname top origin \"0 0 300\" }\0\0\0\0";
-    let mut bsp = builder::Bsp::two_rooms();
     *bsp.lump(q3_collision::Lump::Entities) =
         entities.as_bytes().as_chunks().0.iter().map(|word| i32::from_le_bytes(*word)).collect();
     bsp.bytes()

@@ -156,3 +156,16 @@ fn portals_count_their_doors_and_join_areas_in_chains() {
     portals.set_all_connected(true);
     assert_eq!((portals.connected(None, c), bits(&portals, c)), (true, (1, 0xff)));
 }
+
+#[test]
+fn the_drawing_has_the_worlds_faces_and_curves() {
+    let file = Bsp::walled().bytes();
+    let (_, drawing) = Map::read_drawn(&file[..], file.len() as u64).unwrap();
+    let (wall, arch): (Vec<_>, Vec<_>) =
+        drawing.triangles.into_iter().partition(|it| it.is_on_brush);
+    // One span of a curve is cut into four by four cells.
+    assert_eq!((wall.len(), arch.len()), (4, 32));
+    let east = [v(8.0, -1024.0, -1024.0), v(8.0, -1024.0, 1024.0), v(8.0, 1024.0, 1024.0)];
+    assert_eq!(wall[0].corners, east);
+    assert!(arch.iter().any(|it| it.corners.contains(&v(-384.0, 0.0, 64.0))));
+}

@@ -54,6 +54,24 @@ impl Bsp {
         bsp
     }
 
+    /// The same rooms with a wall between them, from x = -8 to 8, that is drawn on both sides.
+    /// The wall's two surfaces and the arch belong to the world.
+    pub fn walled() -> Self {
+        let mut bsp = Self::two_rooms();
+        bsp.brush(Bounds::new(v(-8.0, -1024.0, -1024.0), v(8.0, 1024.0, 1024.0)), STONE, None);
+        for side in [1.0, -1.0] {
+            let corners = [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)];
+            bsp.face(corners.map(|(y, z)| v(8.0 * side, 1024.0 * y * side, 1024.0 * z)));
+        }
+        for lump in [Lump::Leaves, Lump::Visibility] {
+            bsp.lump(lump).clear();
+        }
+        bsp.leaf(0, &[0, 1, 2, 4], &[]);
+        bsp.leaf(0, &[0, 4], &[0]);
+        bsp.lump(Lump::Models)[6..10].copy_from_slice(&[0, 3, 0, 5]);
+        bsp
+    }
+
     pub fn lump(&mut self, lump: Lump) -> &mut Vec<i32> {
         &mut self.lumps[lump as usize]
     }
@@ -91,11 +109,25 @@ impl Bsp {
         self.lump(Lump::Brushes).extend([first, 6 + i32::from(slope.is_some()), shader]);
     }
 
-    fn patch(&mut self, width: i32, points: &[Vec3]) {
+    /// Gives the number of the first.
+    fn vertices(&mut self, points: &[Vec3]) -> i32 {
         let first = self.lump(Lump::Vertices).len() as i32 / 11;
         for point in points {
             self.lump(Lump::Vertices).extend(point.to_array().map(float).into_iter().chain([0; 8]));
         }
+        first
+    }
+
+    /// The corners run clockwise when it is seen from the front.
+    fn face(&mut self, corners: [Vec3; 4]) {
+        let (first, indices) = (self.vertices(&corners), self.lump(Lump::Indices).len() as i32);
+        self.lump(Lump::Indices).extend([0, 1, 2, 0, 2, 3]);
+        self.lump(Lump::Surfaces)
+            .extend([&[STONE, -1, 1, first, 4, indices, 6][..], &[0; 19]].concat());
+    }
+
+    fn patch(&mut self, width: i32, points: &[Vec3]) {
+        let first = self.vertices(points);
         let size = [width, points.len() as i32 / width];
         self.lump(Lump::Surfaces).extend([&[STONE, -1, 2, first][..], &[0; 20], &size].concat());
     }

@@ -13,6 +13,7 @@ mod matches;
 mod messages;
 mod pk3;
 mod qvm;
+mod sight;
 mod syscalls;
 
 use q3_tests::Arena;
@@ -28,11 +29,12 @@ pub struct Target {
 }
 
 /// Every target.
-pub const TARGETS: [Target; 11] = [
+pub const TARGETS: [Target; 12] = [
     Target { name: "connectionless", seeds: connectionless::seeds, run: connectionless::run },
     Target { name: "messages", seeds: messages::seeds, run: messages::run },
     Target { name: "pk3", seeds: pk3::seeds, run: pk3::run },
     Target { name: "bsp", seeds: bsp::seeds, run: bsp::run },
+    Target { name: "sight", seeds: sight::seeds, run: sight::run },
     Target { name: "aas", seeds: bots::aas_seeds, run: bots::run_aas },
     Target { name: "scripts", seeds: bots::script_seeds, run: bots::run_script },
     Target { name: "config", seeds: config::seeds, run: config::run },

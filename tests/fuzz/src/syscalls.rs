@@ -71,7 +71,7 @@ fn value(slot: Slot, choices: &mut Choices<'_>) -> Value {
 }
 
 /// Writes a word into one of the structs that the engine reads in place.
-fn scribble(game: Puppet, choices: &mut Choices<'_>) -> Puppet {
+pub fn scribble(game: Puppet, choices: &mut Choices<'_>) -> Puppet {
     let (array, size) = choices
         .pick(&[("entities", size_of::<SharedEntity>()), ("players", size_of::<PlayerState>())]);
     let element = choices.pick(&[0, 1, 2, 3, PUPPET_ENTITIES / 2]);
