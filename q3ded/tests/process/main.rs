@@ -7,7 +7,7 @@ mod console;
 mod crash;
 mod demos;
 mod games;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_arch = "x86_64")]
 mod handover;
 mod harness;
 mod http;

@@ -2,4 +2,4 @@
 #![allow(unsafe_code)]
 
 pub mod events;
-mod prompt;
+pub mod prompt;

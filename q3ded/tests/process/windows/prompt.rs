@@ -18,27 +18,28 @@ use crate::harness::*;
 const UP: u16 = 0x26;
 
 /// Runs the calling test again in a process with a hidden console, since a process has only one.
-fn in_own_console(test: fn()) {
+pub fn in_own_console(test: fn()) {
     const INSIDE: &str = "Q3DED_TEST_HAS_CONSOLE";
     if env::var_os(INSIDE).is_some() {
         return test();
     }
     let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--exact", thread::current().name().unwrap()]).env(INSIDE, "1");
+    command
+        .args(["--include-ignored", "--exact", thread::current().name().unwrap()])
+        .env(INSIDE, "1");
     let output = command.creation_flags(CREATE_NO_WINDOW).output().unwrap();
     assert_holds(&String::from_utf8_lossy(&output.stdout), "ok. 1 passed");
 }
 
-struct Console {
+pub struct Console {
     server: Running,
     keyboard: File,
     screen: File,
 }
 
 impl Console {
-    fn open(home: &Home, commands: &str) -> Self {
+    pub fn open(mut command: Command) -> Self {
         let open = |name| File::options().read(true).write(true).open(name).unwrap();
-        let mut command = home.command(&[], commands);
         command.stdin(open("CONIN$")).stdout(open("CONOUT$")).stderr(open("CONOUT$"));
         let server = Running::reading(command.spawn().unwrap(), io::empty());
         Self { server, keyboard: open("CONIN$"), screen: open("CONOUT$") }
@@ -62,7 +63,7 @@ impl Console {
         assert_ne!(done, 0);
     }
 
-    fn type_text(&self, text: &str) {
+    pub fn type_text(&self, text: &str) {
         text.encode_utf16().for_each(|character| self.press(0, character));
     }
 
@@ -83,12 +84,12 @@ impl Console {
     }
 
     #[track_caller]
-    fn expect(&self, text: &str) {
+    pub fn expect(&self, text: &str) {
         eventually(|| self.shown().contains(text).then_some(()));
     }
 
     #[track_caller]
-    fn assert_exits(&mut self) {
+    pub fn assert_exits(&mut self) {
         self.server.exits_with(0);
         assert!(!self.is_editing(), "the console was not restored");
     }
@@ -98,7 +99,7 @@ impl Console {
 fn completion_history_and_ctrl_c() {
     in_own_console(|| {
         let home = Home::new();
-        let mut console = Console::open(&home, "+set sv_hostname first");
+        let mut console = Console::open(home.command(&[], "+set sv_hostname first"));
         console.type_text("sv_hostn\t\r");
         console.expect("is:\"first");
         console.type_text("quit\r");
@@ -106,7 +107,7 @@ fn completion_history_and_ctrl_c() {
         let history = fs::read_to_string(home.path().join("q3ded_history")).unwrap();
         assert_holds(&history, "sv_hostname");
 
-        let mut console = Console::open(&home, "+set sv_hostname second");
+        let mut console = Console::open(home.command(&[], "+set sv_hostname second"));
         console.press(UP, 0);
         console.press(UP, 0);
         console.type_text("\r");

@@ -1,69 +1,25 @@
-//! `q3ded` hands over to `q3ded32`. Most of these tests put a shell script in its place; those that
-//! need the real one are run by `scripts/test32`.
+//! When `q3ded` hands over, and what it says if it cannot. A shell script stands in for `q3ded32`.
 
+use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::path::Path;
 
-use nix::sys::signal::Signal::{SIGSEGV, SIGTERM};
-use q3_base::ByteSlice;
 use q3_qmm_fixtures::library;
-use q3_testkit::{BASEOA, openarena_paks};
 use q3_vm::testing::for_other_width;
-use tempfile::TempDir;
 
+use super::{Installed, MOD};
 use crate::harness::*;
-use crate::signals::send;
 use crate::web::Player;
 
-const MOD: &str = "+set fs_game native +map oa_dm1";
 const STAND_IN: &str = "#!/bin/sh\necho \"stand-in $$ [$*] $Q3_SV_HOSTNAME\" >&2; exit 42";
 
-/// A folder with `q3ded`, and whatever a test puts beside it.
-struct Installed(TempDir);
-
 impl Installed {
-    fn alone() -> Self {
-        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        fs::hard_link(env!("CARGO_BIN_EXE_q3ded"), folder.path().join("q3ded")).unwrap();
-        Self(folder)
-    }
-
     fn with_script(text: &str) -> Self {
         let this = Self::alone();
         fs::write(this.q3ded32(), text).unwrap();
         fs::set_permissions(this.q3ded32(), fs::Permissions::from_mode(0o755)).unwrap();
         this
     }
-
-    fn with_real_one() -> Self {
-        let this = Self::alone();
-        symlink(from_test32("Q3DED32"), this.q3ded32()).unwrap();
-        this
-    }
-
-    fn q3ded32(&self) -> PathBuf {
-        self.0.path().join("q3ded32")
-    }
-
-    /// Any flags come at the end of `line`.
-    fn command(&self, home: &Home, line: &str) -> Command {
-        let (commands, flags) = line.split_at(line.find(" --").unwrap_or(line.len()));
-        let mut command = Command::new(self.0.path().join("q3ded"));
-        command.args(home.command(&[], commands).get_args()).args(flags.split_whitespace());
-        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-        command
-    }
-
-    fn start(&self, home: &Home, commands: &str) -> Running {
-        Running::start(&mut self.command(home, commands))
-    }
-}
-
-fn from_test32(variable: &str) -> PathBuf {
-    env::var_os(variable).expect("scripts/test32 builds what this test needs, and runs it").into()
 }
 
 fn narrow(name: &str) -> Vec<u8> {
@@ -225,62 +181,4 @@ fn later_the_file_is_named_and_the_match_goes_on() {
         assert_holds(&error, "so that q3ded32 takes over");
         player.play(5);
     }
-}
-
-#[test]
-#[ignore = "needs the 32-bit build; scripts/test32 runs it"]
-fn a_match_is_played_on_debians_i386_openarena() {
-    // An installation as it is on a 32-bit machine, with no QVM and no 64-bit library.
-    let (home, installed) = (Home::new(), Installed::with_real_one());
-    fs::remove_file(home.file("zzz.pk3")).unwrap();
-    let base = home.path().join("installed");
-    fs::create_dir_all(base.join(BASEOA)).unwrap();
-    for file in openarena_paks().into_iter().chain([from_test32("Q3DED_I386_GAME")]) {
-        symlink(&file, base.join(BASEOA).join(file.file_name().unwrap())).unwrap();
-    }
-    let start = |commands: &str| {
-        Running::start(installed.command(&home, commands).args(["+set", "fs_basepath"]).arg(&base))
-    };
-    assert_holds(start(&format!("{MAP} --check")).exits_with(0), "Handing over to ");
-
-    let mut server =
-        start(&format!("+set bot_enable 1 {FOR_PLAYERS} +addbot Sarge 5 +addbot Major 5"));
-    server.expect("Handing over to ");
-    let address = server.address();
-    server.expect("qagamex86.so (native)");
-    server.expect("Item: ");
-    let mut player = Player::join(address, "Ann");
-    let origin = player.client.snapshot().unwrap().player.origin;
-    player.play_until(|client| (client.snapshot().unwrap().player.origin - origin).length() > 64.0);
-    server.type_line("map_restart 0");
-    server.expect("InitGame");
-    player.play(10);
-    send(server.child.id(), SIGTERM);
-    let output = server.exits_with(0);
-    assert!(!output.contains("WARNING") && !output.contains("ERROR"), "{output}");
-    assert_holds(output, "ShutdownGame");
-}
-
-#[test]
-#[ignore = "needs the 32-bit build; scripts/test32 runs it"]
-fn a_32_bit_plugin_sits_on_compiled_bytecode() {
-    let (home, installed) = (Home::new().with_plugin(&[]), Installed::with_real_one());
-    let mut compiler = Command::new("i686-linux-gnu-gcc");
-    compiler.args(["-shared", "-fPIC", "-I../qmm/include", "../qmm/examples/greeter.c", "-o"]);
-    assert!(compiler.arg(home.file("plugin.so")).status().unwrap().success());
-    fs::write(home.file("new.so"), library("idle")).unwrap();
-
-    let mut server = installed.start(&home, FOR_PLAYERS);
-    let mut player = Player::join(server.address(), "Ann");
-    server.expect("(compiled on load)");
-    player.play_until(|client| {
-        client.view().commands().iter().any(|command| command.contains_str("Welcome, Ann"))
-    });
-    server.type_line("qmm load new.so");
-    assert_holds(&server.expect("new.so is not loaded"), "it is a library for x86_64 Linux");
-    player.play(5);
-
-    send(server.child.id(), SIGSEGV);
-    assert_eq!(server.finish().signal(), Some(SIGSEGV as i32));
-    assert_holds(&server.output, "crashed with SIGSEGV in ");
 }
