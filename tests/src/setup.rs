@@ -156,6 +156,11 @@ impl Setup {
         self
     }
 
+    /// Puts ioquake3's bytecode into another game's folder, so that it runs on every platform.
+    pub fn with_game_in(self, folder: &str) -> Self {
+        self.pk3(&format!("../{folder}/zz-game.pk3"), &[("vm/qagame.qvm", &qagame_qvm())])
+    }
+
     /// The home folder.
     pub fn home(&self) -> &Path {
         self.home.path()

@@ -120,6 +120,7 @@ fn the_setting_takes_effect_at_once_and_the_metric_counts() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 fn it_works_with_openarenas_game_and_after_the_map_is_loaded_again() {
     let mut scene = Scene::new(Setup::native(), FAR);
     assert!(!scene.is_sent());

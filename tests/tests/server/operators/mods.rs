@@ -10,8 +10,7 @@ use super::*;
 fn game_restart_starts_over_with_another_mod() {
     let setup =
         setup().set("sv_maxclients", 5).file("../other/autoexec.cfg", "set a 1; wait 3; set b 2");
-    let mut arena =
-        serve(setup.pk3("../other/game.pk3", &[("vm/qagame.qvm", &q3_testkit::qagame_qvm())]));
+    let mut arena = serve(setup.with_game_in("other"));
     let player = arena.join(arena.config("Sarge"));
     arena.type_line("g_gravity 100; set mine 1; rconPassword secret; banaddr 10.0.0.1");
     arena.type_line("game_restart other; map oa_dm2");
@@ -33,7 +32,7 @@ fn game_restart_starts_over_with_another_mod() {
 
 #[test]
 fn a_mods_name_is_checked() {
-    let mut arena = serve(setup());
+    let mut arena = serve(setup().with_game_in("baseoa"));
     assert_holds(&arena.console("game_restart ../up"), "cannot be a game folder");
     assert_eq!([arena.cvar("fs_game"), arena.cvar("sv_running")], ["qvm", "1"]);
     assert_holds(&arena.console("game_restart qvn"), "Did you mean qvm?");

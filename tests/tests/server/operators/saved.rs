@@ -20,7 +20,7 @@ fn settings_are_saved_for_their_game_or_for_the_host() {
     };
 
     let mut again =
-        serve(setup().file(GAME_FILE, game).file(HOST_FILE, host).file("../other/a.cfg", ""));
+        serve(setup().file(GAME_FILE, game).file(HOST_FILE, host).with_game_in("other"));
     assert_eq!(values(&again), ["Mine; all // mine", "1", "b3", "20", ""]);
     again.console("game_restart other");
     assert_eq!(values(&again), ["noname", "", "b3", "20", ""]);
