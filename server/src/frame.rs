@@ -107,7 +107,7 @@ impl<'a> Frame<'a> {
 
     /// The state of one of those.
     pub fn entity(&self, number: EntityNum) -> EntityState {
-        self.level.world.data.state(number).unwrap_or_default()
+        self.level.world.data.entities().state(number).unwrap_or_default()
     }
 
     /// The state of the player in a slot.

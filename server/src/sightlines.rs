@@ -46,7 +46,7 @@ impl Sightlines<'_> {
 
     /// What clients are told about an entity.
     pub fn state(&self, number: EntityNum) -> Option<EntityState> {
-        self.world.data.state(number)
+        self.world.data.entities().state(number)
     }
 
     /// The box that an entity takes up in the world.

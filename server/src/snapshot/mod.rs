@@ -81,7 +81,8 @@ impl Snapshots {
     pub fn capture(&mut self, world: &mut World, oldest_needed: Option<FrameNum>) {
         let present = self.scene.capture(world);
         let Some(oldest_needed) = oldest_needed else { return };
-        let states = present.iter().filter_map(|number| Some((number, world.data.state(number)?)));
+        let entities = world.data.entities();
+        let states = present.iter().filter_map(|number| Some((number, entities.state(number)?)));
         self.history.record(states, oldest_needed);
     }
 }

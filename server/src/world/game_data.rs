@@ -70,6 +70,12 @@ impl<'a> Entities<'a> {
     pub fn get(self, number: EntityNum) -> Option<Place<'a, SharedEntity>> {
         self.0.get(number.index())
     }
+
+    /// What clients are told about an entity.
+    #[inline]
+    pub fn state(self, number: EntityNum) -> Option<EntityState> {
+        Some(self.get(number)?.field(|e| &e.state).get())
+    }
 }
 
 /// Where the game keeps its state. It is empty until the game has said.
@@ -110,12 +116,6 @@ impl GameData {
     #[inline]
     pub fn entities(&self) -> Entities<'_> {
         Entities(Array::view(self.entities.as_ref()))
-    }
-
-    /// What clients are told about an entity.
-    #[inline]
-    pub fn state(&self, number: EntityNum) -> Option<EntityState> {
-        Some(self.entities().get(number)?.field(|e| &e.state).get())
     }
 
     /// The entities that the game has marked as being in the world.

@@ -7,7 +7,7 @@ use std::os::unix::process::ExitStatusExt;
 use nix::sys::signal::Signal::{SIGSEGV, SIGTERM};
 use q3_testkit::{BASEOA, openarena_paks};
 
-use super::{Installed, from_test32, library32};
+use super::{Installed, from_test32, with_32_bit_plugin};
 use crate::harness::*;
 use crate::signals::send;
 use crate::web::Player;
@@ -49,8 +49,7 @@ fn a_match_is_played_on_debians_i386_openarena() {
 #[test]
 #[ignore = "needs the 32-bit build; scripts/test32 runs it"]
 fn a_crash_is_reported_and_reaches_the_supervisor() {
-    let (home, installed) =
-        (Home::new().with_plugin(&library32("greeter")), Installed::with_real_one());
+    let (home, installed) = with_32_bit_plugin();
     let mut server = installed.start(&home, MAP);
     server.expect("Handing over to ");
     assert_serves(server.address());

@@ -71,11 +71,14 @@ fn library32(name: &str) -> Vec<u8> {
     fs::read(from_test32("Q3DED_32_BIT_LIBRARIES").join(file_name(name))).unwrap()
 }
 
+fn with_32_bit_plugin() -> (Home, Installed) {
+    (Home::new().with_plugin(&library32("greeter")), Installed::with_real_one())
+}
+
 #[test]
 #[ignore = "needs the 32-bit build; scripts/test32 runs it"]
 fn a_32_bit_plugin_sits_on_compiled_bytecode() {
-    let (home, installed) =
-        (Home::new().with_plugin(&library32("greeter")), Installed::with_real_one());
+    let (home, installed) = with_32_bit_plugin();
     let wide = file_name("new");
     fs::write(home.file(&wide), library("idle")).unwrap();
 
@@ -115,8 +118,7 @@ fn a_32_bit_game_runs_under_each_name_and_the_exit_status_is_passed_on() {
 #[test]
 #[ignore = "needs the 32-bit build; scripts/test32 runs it"]
 fn a_supervisor_that_kills_q3ded_leaves_no_server_behind() {
-    let (home, installed) =
-        (Home::new().with_plugin(&library32("greeter")), Installed::with_real_one());
+    let (home, installed) = with_32_bit_plugin();
     let mut server = installed.start(&home, MAP);
     server.expect("Handing over to ");
     let address = server.address();

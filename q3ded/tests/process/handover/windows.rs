@@ -6,21 +6,17 @@ use windows_sys::Win32::System::Console::{
     GenerateConsoleCtrlEvent, SetConsoleCtrlHandler,
 };
 
-use super::{Installed, library32};
+use super::with_32_bit_plugin;
 use crate::harness::*;
 use crate::web::Player;
 use crate::windows::events::send;
 use crate::windows::prompt::{Console, in_own_console};
 
-fn set_up() -> (Home, Installed) {
-    (Home::new().with_plugin(&library32("greeter")), Installed::with_real_one())
-}
-
 #[test]
 #[ignore = "needs the 32-bit build; scripts/test32 runs it"]
 fn ctrl_c_on_the_console_stops_both_in_order() {
     in_own_console(|| {
-        let (home, installed) = set_up();
+        let (home, installed) = with_32_bit_plugin();
         let mut server = installed.start(&home, MAP);
         server.expect("Handing over to ");
         assert_serves(server.address());
@@ -39,7 +35,7 @@ fn ctrl_c_on_the_console_stops_both_in_order() {
 #[test]
 #[ignore = "needs the 32-bit build; scripts/test32 runs it"]
 fn no_event_ends_q3ded_before_the_server_has_ended() {
-    let (home, installed) = set_up();
+    let (home, installed) = with_32_bit_plugin();
     let mut server = installed.start(&home, FOR_PLAYERS);
     server.expect("Handing over to ");
     let mut player = Player::join(server.address(), "Ann");
@@ -55,7 +51,7 @@ fn no_event_ends_q3ded_before_the_server_has_ended() {
 #[ignore = "needs the 32-bit build; scripts/test32 runs it"]
 fn the_prompt_is_that_of_q3ded32() {
     in_own_console(|| {
-        let (home, installed) = set_up();
+        let (home, installed) = with_32_bit_plugin();
         let mut console = Console::open(installed.command(&home, ""));
         console.expect("Handing over to ");
         console.type_text("versio\t\r");
