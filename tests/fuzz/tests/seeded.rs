@@ -59,6 +59,6 @@ macro_rules! targets {
 }
 
 targets!(
-    connectionless 100, messages 100, pk3 300, bsp 300, sight 100, aas 60, scripts 60, config 100, qvm 100,
-    syscalls 60, q3m 300, feed 100
+    connectionless 100, messages 100, pk3 300, bsp 300, sight 100, aas 60, scripts 60, config 100,
+    qvm 100, syscalls 60, q3m 300, feed 100
 );

@@ -50,9 +50,8 @@ fn a_match_is_played_on_debians_i386_openarena() {
 #[ignore = "needs the 32-bit build; scripts/test32 runs it"]
 fn a_crash_is_reported_and_reaches_the_supervisor() {
     let (home, installed) = with_32_bit_plugin();
-    let mut server = installed.start(&home, MAP);
-    server.expect("Handing over to ");
-    assert_serves(server.address());
+    let (mut server, address) = installed.hand_over(&home, MAP);
+    assert_serves(address);
     send(server.child.id(), SIGSEGV);
     assert_eq!(server.finish().signal(), Some(SIGSEGV as i32));
     assert_holds(&server.output, "crashed with SIGSEGV in ");

@@ -10,7 +10,7 @@ mod linux;
 mod windows;
 
 use std::env::consts::EXE_SUFFIX;
-use std::net::UdpSocket;
+use std::net::{SocketAddr, UdpSocket};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, fs};
@@ -60,6 +60,14 @@ impl Installed {
     fn start(&self, home: &Home, commands: &str) -> Running {
         Running::start(&mut self.command(home, commands))
     }
+
+    /// Starts a server that must hand over, and gives the address that `q3ded32` opens.
+    fn hand_over(&self, home: &Home, commands: &str) -> (Running, SocketAddr) {
+        let mut server = self.start(home, commands);
+        server.expect("Handing over to ");
+        let address = server.address();
+        (server, address)
+    }
 }
 
 fn from_test32(variable: &str) -> PathBuf {
@@ -82,15 +90,16 @@ fn a_32_bit_plugin_sits_on_compiled_bytecode() {
     let wide = file_name("new");
     fs::write(home.file(&wide), library("idle")).unwrap();
 
-    let mut server = installed.start(&home, FOR_PLAYERS);
-    server.expect("Handing over to ");
-    let mut player = Player::join(server.address(), "Ann");
+    let (mut server, address) = installed.hand_over(&home, FOR_PLAYERS);
+    let mut player = Player::join(address, "Ann");
     server.expect("(compiled on load)");
     player.play_until(|client| {
         client.view().commands().iter().any(|command| command.contains_str("Welcome, Ann"))
     });
     server.type_line(&format!("qmm load {wide}"));
-    assert_holds(&server.expect(&format!("{wide} is not loaded")), "it is a library for x86_64");
+    let system = if cfg!(windows) { "Windows" } else { "Linux" };
+    let refusal = server.expect(&format!("{wide} is not loaded"));
+    assert_holds(&refusal, &format!("it is a library for x86_64 {system}"));
     player.play(5);
     server.type_line("quit");
     assert_holds(server.exits_with(0), "ShutdownGame");
@@ -103,8 +112,7 @@ fn a_32_bit_game_runs_under_each_name_and_the_exit_status_is_passed_on() {
     for name in q3_base::X86_LIBRARY_NAMES {
         let home = Home::new();
         home.add_native_game(name, &library32("puppet"));
-        let mut server = installed.start(&home, MOD);
-        let address = server.address();
+        let (mut server, address) = installed.hand_over(&home, MOD);
         server.expect(&format!("{name} (native)"));
         assert_serves(address);
 
@@ -119,9 +127,7 @@ fn a_32_bit_game_runs_under_each_name_and_the_exit_status_is_passed_on() {
 #[ignore = "needs the 32-bit build; scripts/test32 runs it"]
 fn a_supervisor_that_kills_q3ded_leaves_no_server_behind() {
     let (home, installed) = with_32_bit_plugin();
-    let mut server = installed.start(&home, MAP);
-    server.expect("Handing over to ");
-    let address = server.address();
+    let (mut server, address) = installed.hand_over(&home, MAP);
     assert_serves(address);
     assert!(UdpSocket::bind(address).is_err());
     server.child.kill().unwrap();

@@ -17,9 +17,8 @@ use crate::windows::prompt::{Console, in_own_console};
 fn ctrl_c_on_the_console_stops_both_in_order() {
     in_own_console(|| {
         let (home, installed) = with_32_bit_plugin();
-        let mut server = installed.start(&home, MAP);
-        server.expect("Handing over to ");
-        assert_serves(server.address());
+        let (mut server, address) = installed.hand_over(&home, MAP);
+        assert_serves(address);
         // SAFETY: with no handler, the first call makes this process ignore Ctrl-C. The second
         // takes plain numbers.
         let is_sent = unsafe {
@@ -36,9 +35,8 @@ fn ctrl_c_on_the_console_stops_both_in_order() {
 #[ignore = "needs the 32-bit build; scripts/test32 runs it"]
 fn no_event_ends_q3ded_before_the_server_has_ended() {
     let (home, installed) = with_32_bit_plugin();
-    let mut server = installed.start(&home, FOR_PLAYERS);
-    server.expect("Handing over to ");
-    let mut player = Player::join(server.address(), "Ann");
+    let (mut server, address) = installed.hand_over(&home, FOR_PLAYERS);
+    let mut player = Player::join(address, "Ann");
     for event in [CTRL_C_EVENT, CTRL_BREAK_EVENT, CTRL_CLOSE_EVENT, CTRL_SHUTDOWN_EVENT] {
         send(&server.child, event);
         player.play(10);
